@@ -1,0 +1,22 @@
+#pragma once
+
+#include "antiphase/core/types.hpp"
+
+/// Sizes past which input is refused before anything is allocated. docs/files.md lists them.
+namespace antiphase::limits {
+
+inline constexpr Index kChannels = 256;
+inline constexpr Index kTaps = Index{1} << 18;
+inline constexpr Index kBlock = Index{1} << 16;
+inline constexpr Index kTrials = 100'000;
+inline constexpr Index kThreads = 1024;
+/// Values in one array or table, which is read whole. Audio is streamed and has no limit.
+inline constexpr Index kArrayValues = Index{1} << 28;
+/// Working memory of one run.
+inline constexpr double kRunBytes = 8e9;
+inline constexpr double kRate = 10e6;
+inline constexpr double kSamples = 1e12;
+/// Larger samples would overflow float32 when squared and summed.
+inline constexpr double kMagnitude = 1e15;
+
+}  // namespace antiphase::limits

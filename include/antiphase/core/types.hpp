@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace antiphase {
+
+using Index = std::int64_t;
+
+constexpr Index ceil_div(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
+constexpr Index round_up(Index value, Index multiple) {
+  return ceil_div(value, multiple) * multiple;
+}
+
+/// A row-major array of any rank, as files hold them.
+struct Array {
+  std::vector<Index> shape;
+  std::vector<double> values;
+};
+
+/// Samples as [time, channel].
+struct Signal {
+  Index frames = 0;
+  Index channels = 0;
+  std::vector<double> values;
+
+  Signal() = default;
+  Signal(Index frames, Index channels)
+      : frames(frames), channels(channels), values(frames * channels) {}
+
+  double& operator()(Index time, Index channel) { return values[time * channels + channel]; }
+  double operator()(Index time, Index channel) const { return values[time * channels + channel]; }
+  double* row(Index time) { return values.data() + time * channels; }
+  const double* row(Index time) const { return values.data() + time * channels; }
+
+  /// `count` frames from `start`. Frames outside the signal are zero.
+  Signal slice(Index start, Index count) const;
+  /// The given channels, in the given order.
+  Signal select(std::span<const Index> picked) const;
+  void append(const Signal& more);
+};
+
+/// A matrix of FIR filters as [output, input, tap]; tap 0 meets the newest sample.
+/// Paths are [mic, source, tap], and control weights are [source, reference, tap].
+struct FirMatrix {
+  Index outputs = 0;
+  Index inputs = 0;
+  Index taps = 0;
+  std::vector<double> values;
+
+  FirMatrix() = default;
+  FirMatrix(Index outputs, Index inputs, Index taps)
+      : outputs(outputs), inputs(inputs), taps(taps), values(outputs * inputs * taps) {}
+  static FirMatrix identity(Index channels);
+
+  double& operator()(Index output, Index input, Index tap) {
+    return values[(output * inputs + input) * taps + tap];
+  }
+  double operator()(Index output, Index input, Index tap) const {
+    return values[(output * inputs + input) * taps + tap];
+  }
+  bool operator==(const FirMatrix&) const = default;
+
+  bool is_identity() const { return *this == identity(outputs); }
+  /// `count` taps of every filter from `first`. Taps past the end are zero.
+  FirMatrix tap_range(Index first, Index count) const;
+};
+
+}  // namespace antiphase

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "antiphase/core/types.hpp"
+
+namespace antiphase::kernel {
+
+/// A hand-written adaptive filter for one run. Like `AdaptiveFilter`, it sees only x and e.
+///
+/// Call `feed`, then `process` and `adapt` in turn for each frame that it took.
+/// None of the three allocates.
+template <class T>
+class Filter {
+ public:
+  virtual ~Filter() = default;
+
+  /// Offers `count` frames of [time, reference], and returns how many it took: at least one.
+  /// Looking ahead only saves time; no output depends on a later frame.
+  virtual Index feed(const T* reference, Index count) = 0;
+  /// Writes the K outputs for the next frame.
+  virtual void process(T* output) = 0;
+  /// Learns from the M errors of that frame.
+  virtual void adapt(const T* error) = 0;
+  /// Takes the step of a last, incomplete block.
+  virtual void finish() {}
+
+  /// [source, reference, tap]
+  virtual FirMatrix weights() const = 0;
+};
+
+}  // namespace antiphase::kernel

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "antiphase/kernel/filter.hpp"
+#include "antiphase/kernel/normalizer.hpp"
+#include "antiphase/kernel/sliding_correlation.hpp"
+
+namespace antiphase::kernel {
+
+struct FxlmsOptions {
+  Index references = 1;
+  Index taps = 1;
+  /// The secondary-path estimate Ŝ, as [mic, source, tap].
+  FirMatrix estimate = FirMatrix::identity(1);
+  double step = 0;
+  /// McFxNLMS with this ε, or McFxLMS if empty.
+  std::optional<double> eps = std::nullopt;
+  double l2 = 0;
+  /// The weights are held for this many samples, and then take one step.
+  Index block = 1;
+};
+
+/// McFxLMS, McFxNLMS and leakage with the textbook loop's numbers, at KML a sample instead of
+/// JKM(N + L). docs/architecture.md derives it.
+///
+/// The update only ever adds multiples of past reference windows, so the weights are kept as
+/// wₖ = w̃ₖ + Σₐ cₖ(a)·X(a), and the output is yₖ(n) = w̃ₖᵀX(n) + Σₐ cₖ(a)·r(a, n).
+/// Once a fold (a block of the FFT), the oldest coefficients c move into the settled weights w̃.
+template <class T>
+class Fxlms final : public Filter<T> {
+ public:
+  explicit Fxlms(const FxlmsOptions& options);
+
+  Index feed(const T* reference, Index count) override;
+  void process(T* output) override;
+  void adapt(const T* error) override;
+  void finish() override;
+  FirMatrix weights() const override;
+
+ private:
+  void take_step();
+  void fold();
+  T* pending(Index source) { return &pending_[source * pending_stride_]; }
+
+  Index references_, sources_, mics_, taps_, path_taps_, block_;
+  double step_, l2_;
+  Fft<T> fft_;
+  Index fold_;   // samples between folds
+  Index delay_;  // age at which a coefficient is final, in whole folds
+  Index path_stride_, pending_stride_;
+
+  Buffer<T> estimate_;  // [source][mic][tap, oldest first]
+  Buffer<T> settled_;   // w̃ as [source][reference][tap]
+  PartitionedFilter<T> settled_filter_;
+  Buffer<T> settled_output_;  // w̃ᵀX as [source][time]
+  double settled_scale_ = 1;  // what leakage has left of w̃ since the last fold
+  Buffer<T> pending_;         // c as [source][delay + fold]
+  Buffer<T> audible_;         // beside c: 0 where X(a) is all zeros, else 1
+
+  SpectrumHistory<T> history_;
+  SlidingCorrelation<T> correlation_;
+  std::optional<Normalizer<T>> normalizer_;
+
+  Buffer<T> held_;  // μ·e of the current block, as [time][mic]
+  Index held_count_ = 0;
+  Index time_ = 0;  // frames adapted to since the last fold
+  Buffer<T> coefficients_, product_, change_;
+};
+
+}  // namespace antiphase::kernel

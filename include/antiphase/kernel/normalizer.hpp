@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "antiphase/kernel/partitioned.hpp"
+
+namespace antiphase::kernel {
+
+/// McFxNLMS's factor for each microphone, 1 / (ε + Σⱼₖ ‖x′ⱼₖₘ‖²), over the last N samples.
+template <class T>
+class Normalizer {
+ public:
+  Normalizer(Fft<T>& fft, const FirMatrix& estimate, Index references, Index taps, double eps);
+
+  /// Works out the factors of the last `count` frames that `history` took.
+  void append(Fft<T>& fft, const SpectrumHistory<T>& history, Index count);
+  T factor(Index mic, Index time) const { return factors_[mic * block_ + time]; }
+
+ private:
+  Index references_, sources_, mics_, taps_, block_;
+  double eps_;
+  PartitionedFilter<T> estimate_;
+  Buffer<T> power_, factors_;
+
+  // Time is cut into stretches of N. A window is the start of the current stretch plus the end of
+  // the last one, so nothing is ever subtracted and the sum cannot drift.
+  Index position_ = 0;
+  std::vector<double> starts_;  // [mic]
+  std::vector<double> ends_;    // [mic][N + 1]: powers before `position_`, sums of the end after it
+};
+
+}  // namespace antiphase::kernel

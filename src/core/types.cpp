@@ -1,0 +1,46 @@
+#include "antiphase/core/types.hpp"
+
+#include <algorithm>
+
+namespace antiphase {
+
+Signal Signal::slice(Index start, Index count) const {
+  Signal part(count, channels);
+  const Index first = std::max<Index>(start, 0);
+  const Index last = std::min(start + count, frames);
+  if (first < last) std::copy(row(first), row(last), part.row(first - start));
+  return part;
+}
+
+Signal Signal::select(std::span<const Index> picked) const {
+  Signal part(frames, std::ssize(picked));
+  for (Index time = 0; time < frames; ++time) {
+    for (Index channel = 0; channel < part.channels; ++channel) {
+      part(time, channel) = (*this)(time, picked[channel]);
+    }
+  }
+  return part;
+}
+
+void Signal::append(const Signal& more) {
+  channels = more.channels;
+  frames += more.frames;
+  values.insert(values.end(), more.values.begin(), more.values.end());
+}
+
+FirMatrix FirMatrix::identity(Index channels) {
+  FirMatrix matrix(channels, channels, 1);
+  for (Index channel = 0; channel < channels; ++channel) matrix(channel, channel, 0) = 1;
+  return matrix;
+}
+
+FirMatrix FirMatrix::tap_range(Index first, Index count) const {
+  FirMatrix part(outputs, inputs, count);
+  const Index kept = std::min(count, taps - first);
+  for (Index filter = 0; kept > 0 && filter < outputs * inputs; ++filter) {
+    std::copy_n(&values[filter * taps + first], kept, &part.values[filter * count]);
+  }
+  return part;
+}
+
+}  // namespace antiphase

@@ -1,0 +1,70 @@
+#include "antiphase/kernel/convolver.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace antiphase::kernel {
+
+template <class T>
+Convolver<T>::Convolver(const FirMatrix& filters, Index block)
+    : inputs_(filters.inputs),
+      outputs_(filters.outputs),
+      fft_(fft_bins(block)),
+      filter_(fft_, filters),
+      history_(inputs_, filter_.partitions(), fft_.bins()) {}
+
+template <class T>
+void Convolver<T>::process(const T* in, Index count, T* out) {
+  for (Index done = 0; done < count;) {
+    const Index taken = history_.append(fft_, in + done * inputs_, count - done);
+    for (Index output = 0; output < outputs_; ++output) {
+      const T* block = filter_.apply(fft_, output, history_) + history_.filled() - taken;
+      for (Index t = 0; t < taken; ++t) out[(done + t) * outputs_ + output] = block[t];
+    }
+    done += taken;
+  }
+}
+
+// The head costs B a sample and the tail about 4L/B, so they balance near B = 2√L.
+template <class T>
+LoopConvolver<T>::LoopConvolver(const FirMatrix& filters)
+    : inputs_(filters.inputs),
+      outputs_(filters.outputs),
+      block_(fft_bins(std::lround(2 * std::sqrt(filters.taps)))),
+      head_taps_(std::min(block_, filters.taps)),
+      head_length_(round_up(head_taps_ * inputs_, ops_.lanes)),
+      head_(outputs_ * head_length_),
+      recent_(2 * block_ * inputs_ + kMaxLanes),
+      ahead_(block_ * outputs_) {
+  for (Index output = 0; output < outputs_; ++output) {
+    for (Index input = 0; input < inputs_; ++input) {
+      for (Index tap = 0; tap < head_taps_; ++tap) {
+        head_[output * head_length_ + (head_taps_ - 1 - tap) * inputs_ + input] =
+            static_cast<T>(filters(output, input, tap));
+      }
+    }
+  }
+  if (filters.taps > block_)
+    tail_.emplace(filters.tap_range(block_, filters.taps - block_), block_);
+}
+
+template <class T>
+void LoopConvolver<T>::process(const T* in, T* out) {
+  T* block = &recent_[block_ * inputs_];
+  for (Index input = 0; input < inputs_; ++input) block[time_ * inputs_ + input] = in[input];
+  ops_.dots(out, head_.data(), head_length_, outputs_, block + (time_ + 1 - head_taps_) * inputs_,
+            head_length_);
+  for (Index output = 0; output < outputs_; ++output)
+    out[output] += ahead_[time_ * outputs_ + output];
+  if (++time_ < block_) return;
+  if (tail_) tail_->process(block, block_, ahead_.data());
+  std::copy_n(block, block_ * inputs_, recent_.data());
+  time_ = 0;
+}
+
+template class Convolver<float>;
+template class Convolver<double>;
+template class LoopConvolver<float>;
+template class LoopConvolver<double>;
+
+}  // namespace antiphase::kernel

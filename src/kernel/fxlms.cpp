@@ -1,0 +1,171 @@
+#include "antiphase/kernel/fxlms.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace antiphase::kernel {
+namespace {
+
+// A sample costs about (2J + K)·F for the lags of a fold of F, and 25·JKN/F for its FFTs.
+Index fold_size(const FxlmsOptions& options) {
+  const Index sources = options.estimate.inputs;
+  const Index balance =
+      25 * options.references * sources * options.taps / (2 * options.references + sources);
+  return fft_bins(std::lround(0.7 * std::sqrt(balance)));
+}
+
+}  // namespace
+
+template <class T>
+Fxlms<T>::Fxlms(const FxlmsOptions& options)
+    : references_(options.references),
+      sources_(options.estimate.inputs),
+      mics_(options.estimate.outputs),
+      taps_(options.taps),
+      path_taps_(options.estimate.taps),
+      block_(options.block),
+      step_(options.step),
+      l2_(options.l2),
+      fft_(fold_size(options)),
+      fold_(fft_.bins()),
+      delay_(round_up(path_taps_ - 1 + block_ - 1, fold_)),
+      path_stride_(round_up(path_taps_, fft_.ops().lanes)),
+      pending_stride_(delay_ + fold_ + kMaxLanes),
+      estimate_(sources_ * mics_ * path_stride_),
+      settled_(sources_ * references_ * round_up(taps_, fold_)),
+      settled_filter_(fft_, FirMatrix(sources_, references_, taps_)),
+      settled_output_(sources_ * fold_),
+      pending_(sources_ * pending_stride_),
+      audible_(pending_stride_),
+      history_(references_, settled_filter_.partitions() + delay_ / fold_ + 1, fold_),
+      correlation_(references_, taps_, delay_ + fold_, fold_),
+      held_(block_ * mics_),
+      coefficients_(2 * fold_),
+      product_(2 * fold_),
+      change_(2 * fold_) {
+  for (Index k = 0; k < sources_; ++k) {
+    for (Index m = 0; m < mics_; ++m) {
+      for (Index l = 0; l < path_taps_; ++l) {
+        estimate_[(k * mics_ + m) * path_stride_ + path_taps_ - 1 - l] =
+            static_cast<T>(options.estimate(m, k, l));
+      }
+    }
+  }
+  if (options.eps) normalizer_.emplace(fft_, options.estimate, references_, taps_, *options.eps);
+}
+
+template <class T>
+Index Fxlms<T>::feed(const T* reference, Index count) {
+  if (time_ == fold_) fold();
+  count = history_.append(fft_, reference, count);
+  correlation_.append(history_, count);
+  if (normalizer_) normalizer_->append(fft_, history_, count);
+  for (Index k = 0; k < sources_; ++k) {
+    std::copy_n(settled_filter_.apply(fft_, k, history_), fold_, &settled_output_[k * fold_]);
+  }
+  return count;
+}
+
+template <class T>
+void Fxlms<T>::process(T* output) {
+  const Simd<T>& ops = fft_.ops();
+  correlation_.slide(time_);
+  audible_[delay_ + time_] = correlation_.energy() > 0 ? 1 : 0;
+  const Index length = (delay_ + time_ + ops.lanes - 1) & -ops.lanes;
+  ops.dots(output, pending(0), pending_stride_, sources_, correlation_.lags() + fold_ - 1 - time_,
+           length);
+  const auto scale = static_cast<T>(settled_scale_);
+  for (Index k = 0; k < sources_; ++k) output[k] += scale * settled_output_[k * fold_ + time_];
+}
+
+template <class T>
+void Fxlms<T>::adapt(const T* error) {
+  T* gains = &held_[held_count_++ * mics_];
+  for (Index m = 0; m < mics_; ++m) {
+    gains[m] = static_cast<T>(step_) * error[m];
+    if (normalizer_) gains[m] *= normalizer_->factor(m, time_);
+  }
+  ++time_;
+  if (held_count_ == block_) take_step();
+}
+
+template <class T>
+void Fxlms<T>::finish() {
+  if (held_count_ > 0) take_step();
+}
+
+// w ← (1 − μ·l2·B)·w, then for each held time n: cₖ(n − l) += Σₘ ŝₘₖ[l]·μ·eₘ(n).
+template <class T>
+void Fxlms<T>::take_step() {
+  const Simd<T>& ops = fft_.ops();
+  if (l2_ > 0) {
+    const double leak = step_ * l2_ * static_cast<double>(held_count_);
+    const auto loss = static_cast<T>(-leak);
+    ops.add_scaled(pending(0), pending(0), 0, 1, &loss, std::ssize(pending_));
+    settled_scale_ *= 1 - leak;
+  }
+  const Index oldest = delay_ + time_ - held_count_ + 1 - path_taps_;
+  for (Index k = 0; k < sources_; ++k) {
+    for (Index held = 0; held < held_count_; ++held) {
+      ops.add_scaled(pending(k) + oldest + held, &estimate_[k * mics_ * path_stride_], path_stride_,
+                     mics_, &held_[held * mics_], path_stride_);
+    }
+  }
+  held_count_ = 0;
+}
+
+// w̃ₖⱼ[i] += Σₐ cₖ(a)·xⱼ(a − i) over the oldest fold of coefficients: a correlation, by FFT.
+template <class T>
+void Fxlms<T>::fold() {
+  const Simd<T>& ops = fft_.ops();
+  const Index partitions = settled_filter_.partitions();
+  const auto leak = static_cast<T>(1 - settled_scale_);
+  const auto drop_oldest = [&](T* row) {
+    std::fill(std::copy(row + fold_, row + fold_ + delay_, row), row + pending_stride_, T{0});
+  };
+  for (Index k = 0; k < sources_; ++k) {
+    // A silent window adds nothing, but its coefficient can be huge and drown the FFT in rounding.
+    for (Index a = 0; a < fold_; ++a) pending(k)[a] *= audible_[a];
+    fft_.forward(fft_.zeros(), pending(k), coefficients_.data());
+    drop_oldest(pending(k));
+    for (Index j = 0; j < references_; ++j) {
+      for (Index p = 0; p < partitions; ++p) {
+        ops.spectral_correlate(product_.data(), coefficients_.data(),
+                               history_.spectra(j)[delay_ / fold_ + p], fold_);
+        fft_.inverse(product_.data(), change_.data());
+        const Index used = std::min(fold_, taps_ - p * fold_);
+        std::fill(&change_[used], &change_[fold_], T{0});
+        T* taps = &settled_[((k * references_ + j) * partitions + p) * fold_];
+        ops.add_leaking(taps, change_.data(), leak, fold_);
+        settled_filter_.set(fft_, k, j, p, taps);
+      }
+    }
+  }
+  drop_oldest(audible_.data());
+  settled_scale_ = 1;
+  time_ = 0;
+}
+
+template <class T>
+FirMatrix Fxlms<T>::weights() const {
+  FirMatrix weights(sources_, references_, taps_);
+  const Index length = round_up(taps_, kMaxLanes);
+  Buffer<T> oldest_first(length);
+  for (Index k = 0; k < sources_; ++k) {
+    for (Index j = 0; j < references_; ++j) {
+      std::ranges::fill(oldest_first, T{0});
+      fft_.ops().add_scaled(oldest_first.data(), correlation_.samples(j, 1 - delay_ - taps_), 1,
+                            delay_ + time_, &pending_[k * pending_stride_], length);
+      const T* settled = &settled_[(k * references_ + j) * round_up(taps_, fold_)];
+      for (Index i = 0; i < taps_; ++i) {
+        weights(k, j, i) = settled_scale_ * settled[i] + oldest_first[taps_ - 1 - i];
+      }
+    }
+  }
+  return weights;
+}
+
+template class Fxlms<float>;
+template class Fxlms<double>;
+
+}  // namespace antiphase::kernel
