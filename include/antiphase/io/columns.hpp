@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "antiphase/core/types.hpp"
+
+/// Which columns of a table or array are signals, and which only count time.
+namespace antiphase::io {
+
+struct Column {
+  /// The cells above the numbers: a name, and perhaps a unit below it.
+  std::vector<std::string> headings;
+  /// Why it cannot be used, such as "line 7 is empty". Empty if it can.
+  std::string fault;
+  /// Labels or dates, with no number at all.
+  bool is_text = false;
+};
+
+struct Table {
+  Signal cells;
+  std::vector<Column> columns;
+};
+
+struct Selection {
+  Signal signal;
+  /// "RESP", or "column 2" where there is no header.
+  std::vector<std::string> names;
+  /// The rate that a time column implies, or 0.
+  double rate = 0;
+  /// Whether a header says that the column is time. Otherwise the rate is only a guess.
+  bool rate_is_stated = false;
+};
+
+/// The columns that `selector` lists by name, by number from 1, or as a range such as "2-6".
+/// An empty selector takes all but time, index and text columns.
+Selection select_columns(const std::string& name, const Table& table, const std::string& selector);
+
+/// The indices from 0 that `selector` lists.
+std::vector<Index> find_columns(const std::string& name, const std::vector<Column>& columns,
+                                const std::string& selector);
+
+/// Refuses NaN, infinity and absurd magnitudes, naming the row. `first_row` counts from 0.
+void require_finite(const std::string& name, const Signal& signal, Index first_row = 0);
+
+}  // namespace antiphase::io

@@ -1,0 +1,158 @@
+#include "antiphase/io/columns.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <set>
+
+#include "antiphase/core/error.hpp"
+#include "antiphase/core/limits.hpp"
+#include "antiphase/core/text.hpp"
+
+namespace antiphase::io {
+namespace {
+
+std::string label(const std::vector<Column>& columns, Index index) {
+  const auto& headings = columns[index].headings;
+  return headings.empty() || headings[0].empty() ? fmt::format("column {}", index + 1)
+                                                 : headings[0];
+}
+
+std::set<std::string> words_of(const Column& column) {
+  std::string text = lower(fmt::format("{}", fmt::join(column.headings, " ")));
+  std::ranges::replace_if(
+      text, [](unsigned char c) { return c < 128 && std::isalpha(c) == 0; }, ' ');
+  const auto words = split(text, ' ');
+  return {words.begin(), words.end()};
+}
+
+// Seconds in one unit of a column whose header calls it time; 0 for any other column.
+double time_unit(const Column& column) {
+  const auto words = words_of(column);
+  const auto has = [&](std::initializer_list<const char*> wanted) {
+    return std::ranges::any_of(wanted, [&](const char* word) { return words.contains(word); });
+  };
+  if (has({"ms", "msec", "millis", "milliseconds"})) return 1e-3;
+  if (has({"us", "µs", "μs", "micros", "microseconds"})) return 1e-6;
+  if (has({"ns", "nanoseconds"})) return 1e-9;
+  if (has({"min", "minutes"})) return 60;
+  if (has({"sample", "samples", "index"})) return 0;
+  return has({"time", "t", "timestamp", "sec", "seconds"}) ? 1 : 0;
+}
+
+// The mean step of a column that counts time or rows; 0 for a signal.
+double axis_step(const Table& table, Index column) {
+  const Signal& cells = table.cells;
+  const bool named = time_unit(table.columns[column]) > 0;
+  if (cells.frames < (named ? 2 : 8) || !table.columns[column].fault.empty()) return 0;
+  const double span = cells(cells.frames - 1, column) - cells(0, column);
+  const double step = span / static_cast<double>(cells.frames - 1);
+  for (Index row = 1; row < cells.frames; ++row) {
+    const double off_line = cells(row, column) - cells(0, column) - step * static_cast<double>(row);
+    const bool rises = cells(row, column) >= cells(row - 1, column);
+    if (!rises || (!named && std::abs(off_line) > 0.01 * span)) return 0;
+  }
+  return step;
+}
+
+void take_rate(const Table& table, Index column, double step, Selection& selection) {
+  const double unit = time_unit(table.columns[column]);
+  if (selection.rate_is_stated || (unit == 0 && step == std::round(step))) return;  // a row counter
+  selection.rate = 1 / (step * (unit > 0 ? unit : 1));
+  // Times are rounded when they are saved; rates are mostly whole.
+  const double whole = std::round(selection.rate);
+  if (std::abs(selection.rate - whole) < whole / static_cast<double>(table.cells.frames)) {
+    selection.rate = whole;
+  }
+  selection.rate_is_stated = unit > 0 && step * unit != 1;
+}
+
+std::vector<Index> columns_named(const std::vector<Column>& columns, const std::string& wanted) {
+  std::vector<Index> exact, any_case;
+  for (Index index = 0; index < std::ssize(columns); ++index) {
+    const auto& headings = columns[index].headings;
+    if (std::ranges::count(headings, wanted) > 0) exact.push_back(index);
+    if (std::ranges::count(headings, lower(wanted), lower) > 0) any_case.push_back(index);
+  }
+  return exact.empty() ? any_case : exact;
+}
+
+}  // namespace
+
+std::vector<Index> find_columns(const std::string& name, const std::vector<Column>& columns,
+                                const std::string& selector) {
+  std::vector<Index> found;
+  // A name may hold a comma itself.
+  const bool one_name = !columns_named(columns, selector).empty();
+  for (const std::string& item : one_name ? std::vector{selector} : split(selector, ',')) {
+    const std::vector<Index> named = columns_named(columns, item);
+    const std::vector<std::string> range = split(item, '-');
+    if (named.size() > 1) {
+      refuse("{} has {} columns named '{}'. Pick one by its number.", name, named.size(), item);
+    }
+    if (named.size() == 1) {
+      found.push_back(named[0]);
+    } else if (!range.empty() && range.size() <= 2 && parse_number(range.front()) &&
+               parse_number(range.back())) {
+      const std::string what = "A column number of " + name;
+      const Index first = integer_in_range(what, range.front(), 1, std::ssize(columns));
+      const Index last = integer_in_range(what, range.back(), first, std::ssize(columns));
+      for (Index number = first; number <= last; ++number) found.push_back(number - 1);
+    } else {
+      std::vector<std::string> choices;
+      for (Index index = 0; index < std::ssize(columns); ++index) {
+        choices.push_back(columns[index].headings.empty() ? std::to_string(index + 1)
+                                                          : label(columns, index));
+      }
+      refuse("{} has no column '{}'. {}", name, item, suggest(item, choices));
+    }
+  }
+  return found;
+}
+
+Selection select_columns(const std::string& name, const Table& table, const std::string& selector) {
+  Selection selection;
+  std::vector<Index> picked = find_columns(name, table.columns, selector);
+  for (Index column = 0; column < table.cells.channels; ++column) {
+    const double step = axis_step(table, column);
+    if (step > 0 && std::ranges::count(picked, column) > 0) {
+      refuse("{}: {} rises steadily, so it is time and no signal. Pick another column.", name,
+             label(table.columns, column));
+    }
+    if (step > 0) {
+      take_rate(table, column, step, selection);
+    } else if (selector.empty() && !table.columns[column].is_text) {
+      picked.push_back(column);
+    }
+  }
+  if (picked.empty()) {
+    refuse("{} only rises steadily, so it is a time axis and no signal. Name the signal instead.",
+           name);
+  }
+  for (const Index column : picked) {
+    selection.names.push_back(label(table.columns, column));
+    if (const std::string& fault = table.columns[column].fault; !fault.empty()) {
+      refuse("{0}, {1}: {2}. Mend it, or pick other columns, as in '{0}:NAME,NAME'.", name,
+             selection.names.back(), fault);
+    }
+  }
+  selection.signal = table.cells.select(picked);
+  require_finite(name, selection.signal);
+  return selection;
+}
+
+void require_finite(const std::string& name, const Signal& signal, Index first_row) {
+  const auto bad = std::ranges::find_if_not(
+      signal.values, [](double value) { return std::abs(value) <= limits::kMagnitude; });
+  if (bad == signal.values.end()) return;
+  const Index at = bad - signal.values.begin();
+  refuse(
+      "{} holds {} in row {}, channel {}. Samples must be finite and within ±{:g}: mend or remove "
+      "it.",
+      name, *bad, first_row + at / signal.channels + 1, at % signal.channels + 1,
+      limits::kMagnitude);
+}
+
+}  // namespace antiphase::io

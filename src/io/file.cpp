@@ -1,0 +1,93 @@
+#include "antiphase/io/file.hpp"
+
+#include <fmt/ranges.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "antiphase/core/error.hpp"
+#include "antiphase/core/limits.hpp"
+
+namespace antiphase::io {
+namespace {
+
+std::string last_failure() { return std::generic_category().message(errno); }
+
+}  // namespace
+
+void require_file(const Path& path) {
+  if (!std::ifstream(path)) {
+    refuse("Cannot open {}: {}. Check the name and the folder.", path.string(), last_failure());
+  }
+  if (!is_regular_file(path)) refuse("{} is a folder or a device. Name a file.", path.string());
+  if (file_size(path) == 0) refuse("{} is empty. Save or copy it again.", path.string());
+}
+
+std::string read_file(const Path& path) {
+  require_file(path);
+  const auto size = static_cast<Index>(file_size(path));
+  if (size > 8 * limits::kArrayValues + (1 << 20)) {
+    refuse("{} has {} bytes, too many to read whole. Save it as audio, which is streamed.",
+           path.string(), size);
+  }
+  std::string bytes(size, '\0');
+  if (!std::ifstream(path, std::ios::binary).read(bytes.data(), size)) {
+    refuse("Cannot read {}: {}.", path.string(), last_failure());
+  }
+  return bytes;
+}
+
+FileWriter::FileWriter(Path path) : path_(std::move(path)), stream_(path_, std::ios::binary) {
+  check();
+}
+
+void FileWriter::write(std::string_view bytes) {
+  stream_ << bytes;
+  check();
+}
+
+void FileWriter::close() {
+  stream_.close();
+  check();
+}
+
+void FileWriter::check() const {
+  if (!stream_) {
+    refuse("Cannot write {}: {}. Choose another place with --out.", path_.string(), last_failure());
+  }
+}
+
+void write_file(const Path& path, std::string_view bytes) {
+  FileWriter file(path);
+  file.write(bytes);
+  file.close();
+}
+
+Index checked_size(const std::string& name, const std::vector<Index>& shape) {
+  Index size = 1;
+  for (const Index length : shape) {
+    if (length == 0) refuse("{} holds no values. Save it again with data in it.", name);
+    if (length < 0 || length > limits::kArrayValues / size) {
+      refuse("{} claims the shape {}, past the limit of {} values. Save long signals as audio.",
+             name, fmt::join(shape, "x"), limits::kArrayValues);
+    }
+    size *= length;
+  }
+  return size;
+}
+
+Array from_column_major(const Array& stored) {
+  Array array{stored.shape, std::vector<double>(stored.values.size())};
+  for (Index from = 0; from < std::ssize(stored.values); ++from) {
+    Index to = 0;
+    Index rest = from;
+    for (const Index length : stored.shape) {
+      to = to * length + rest % length;
+      rest /= length;
+    }
+    array.values[to] = stored.values[from];
+  }
+  return array;
+}
+
+}  // namespace antiphase::io

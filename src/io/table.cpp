@@ -1,0 +1,251 @@
+#include "antiphase/io/table.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <span>
+
+#include "antiphase/core/error.hpp"
+#include "antiphase/core/text.hpp"
+#include "antiphase/io/file.hpp"
+
+namespace antiphase::io {
+namespace {
+
+using Cells = std::vector<std::string_view>;
+constexpr auto kNone = std::string_view::npos;
+
+struct Line {
+  std::string_view text;
+  Index number;
+
+  bool is_comment() const { return trim(text).starts_with('#') || trim(text).starts_with('%'); }
+};
+
+// The lines that hold more than separators.
+std::vector<Line> lines_of(std::string_view text) {
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  std::vector<Line> lines;
+  for (Index number = 1; !text.empty(); ++number) {
+    const size_t end =
+        std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }) - text.begin();
+    const std::string_view line = text.substr(0, end);
+    if (line.find_first_not_of(" \t,;|\"\x1a") != kNone) lines.push_back({line, number});
+    text.remove_prefix(std::min(text.size(), end + (text.substr(end, 2) == "\r\n" ? 2 : 1)));
+  }
+  return lines;
+}
+
+// A space as separator stands for any run of spaces and tabs.
+void split_cells(std::string_view line, char separator, Cells& cells) {
+  cells.clear();
+  const auto add = [&](std::string_view cell) {
+    cell = trim(cell);
+    if (separator == ' ' && cell.empty()) return;
+    const bool quoted = cell.size() >= 2 && cell.front() == '"' && cell.back() == '"';
+    cells.push_back(quoted ? trim(cell.substr(1, cell.size() - 2)) : cell);
+  };
+  size_t start = 0;
+  bool in_quotes = false;
+  for (size_t i = 0; i < line.size(); ++i) {
+    if (line[i] == '"') in_quotes = !in_quotes;
+    if (in_quotes || (line[i] != separator && (separator != ' ' || line[i] != '\t'))) continue;
+    add(line.substr(start, i - start));
+    start = i + 1;
+  }
+  add(line.substr(start));
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+}
+
+Cells cells_of(std::string_view line, char separator) {
+  Cells cells;
+  split_cells(line, separator, cells);
+  return cells;
+}
+
+// A number with a decimal point or comma, and a hyphen or a true minus sign.
+std::optional<double> cell_number(std::string_view cell) {
+  if (const auto plain = parse_number(cell)) return plain;
+  if (cell.ends_with(',')) return std::nullopt;
+  std::string text(cell);
+  if (text.starts_with("−")) text.replace(0, std::string_view("−").size(), "-");
+  std::ranges::replace(text, ',', '.');
+  return parse_number(text);
+}
+
+bool is_number(std::string_view cell) { return cell_number(cell).has_value(); }
+
+// Where every line is like "12,5", the comma parts either two integers or one number's digits.
+char settle_lone_comma(const std::string& name, std::span<const Line> lines) {
+  const Line* header = nullptr;
+  const Line* example = nullptr;
+  bool decimal = false;
+  for (const Line& line : lines) {
+    if (!is_number(line.text)) {
+      const Cells cells = cells_of(line.text, ',');
+      if (cells.size() > 1 && std::ranges::all_of(cells, is_number)) return ',';
+      if (example == nullptr) header = &line;
+    } else if (const size_t comma = line.text.find(','); comma == kNone) {
+      decimal = true;
+    } else {
+      example = &line;
+      const std::string_view fraction = trim(line.text.substr(comma + 1));
+      decimal = decimal || trim(line.text).starts_with("-0,") ||
+                (fraction.size() > 1 && fraction[0] == '0');
+    }
+  }
+  if (decimal || example == nullptr) return ';';
+  if (header != nullptr) return cells_of(header->text, ',').size() > 1 ? ',' : ';';
+  refuse(
+      "{}, line {}: '{}' is either two columns or a number with a decimal comma. Add a header row.",
+      name, example->number, trim(example->text));
+}
+
+// The separator that yields the most numbers in a typical line.
+char find_separator(const std::string& name, std::span<const Line> lines, const Line& typical) {
+  if (typical.text.find(',') != kNone && is_number(typical.text))
+    return settle_lone_comma(name, lines);
+  const std::string_view separators = ";\t,| ";
+  return *std::ranges::max_element(separators, {}, [&](char separator) {
+    return std::ranges::count_if(cells_of(typical.text, separator), is_number);
+  });
+}
+
+// Of a few lines from the second half, the one with the most numbers: it has no gaps.
+const Line& typical_line(std::span<const Line> lines) {
+  const auto sample =
+      lines.subspan(lines.size() / 2).first(std::min<size_t>(16, (lines.size() + 1) / 2));
+  return *std::ranges::max_element(sample, {}, [](const Line& line) {
+    std::string spaced(line.is_comment() ? "" : line.text);
+    std::ranges::replace_if(
+        spaced, [](char c) { return c == ',' || c == ';' || c == '|' || c == '"'; }, ' ');
+    return std::ranges::count_if(cells_of(spaced, ' '), is_number);
+  });
+}
+
+enum class Kind : std::uint8_t { kHeading, kDamaged, kNumbers };
+
+// Judged by the columns that hold numbers in the typical line. Words beside a fraction are damaged
+// data, which must not vanish as a header.
+Kind kind_of(const Cells& cells, const Cells& typical) {
+  bool words = false, gaps = false, fractions = false;
+  for (size_t i = 0; i < typical.size(); ++i) {
+    if (!is_number(typical[i])) continue;
+    const std::string_view cell = i < cells.size() ? cells[i] : "";
+    const auto number = cell_number(cell);
+    gaps = gaps || cell.empty();
+    words = words || (!number && !cell.empty());
+    fractions = fractions || (number && *number != std::round(*number));
+  }
+  if (words) return fractions ? Kind::kDamaged : Kind::kHeading;
+  return gaps ? Kind::kDamaged : Kind::kNumbers;
+}
+
+// pandas heads unnamed columns "0,1,2", or ",0,1,2" with an index.
+bool is_numbered_header(const Cells& cells, const Cells& typical) {
+  const size_t first = !cells.empty() && cells[0].empty() ? 1 : 0;
+  for (size_t i = first; i < cells.size(); ++i) {
+    if (cells[i] != std::to_string(i - first)) return false;
+  }
+  return cells.size() > 1 && typical.back().find_first_of(".,") != kNone;
+}
+
+size_t first_data_line(std::span<const Line> lines, char separator, const Cells& typical) {
+  size_t first = 0;
+  for (size_t i = 0; i < lines.size(); ++i) {
+    const Cells cells = cells_of(lines[i].text, separator);
+    if (i == 0 && is_numbered_header(cells, typical)) return 1;
+    const Kind kind = lines[i].is_comment() ? Kind::kHeading : kind_of(cells, typical);
+    if (kind == Kind::kNumbers) break;
+    if (kind == Kind::kHeading) first = i + 1;
+  }
+  return first;
+}
+
+// The lines just above the data that are as wide as it: names, and perhaps units.
+std::vector<Column> columns_under(std::span<const Line> above, char separator, size_t width) {
+  std::vector<Column> columns(width);
+  for (size_t taken = 0; taken < std::min<size_t>(above.size(), 3); ++taken) {
+    const Line& line = above[above.size() - 1 - taken];
+    Cells cells = cells_of(line.is_comment() ? trim(line.text).substr(1) : line.text, separator);
+    if (cells.size() < width) {
+      if (taken > 0) break;
+      continue;
+    }
+    columns.resize(std::max(columns.size(), separator == ' ' ? width : cells.size()));
+    if (cells.size() != columns.size()) break;
+    for (size_t i = 0; i < cells.size(); ++i) {
+      columns[i].headings.emplace(columns[i].headings.begin(), cells[i]);
+    }
+  }
+  return columns;
+}
+
+// What one column has held so far.
+struct Seen {
+  bool number = false, point = false, comma = false;
+};
+
+std::string fault_of(std::string_view cell, const std::optional<double>& number, const Seen& seen) {
+  if (cell.empty()) return "is empty";
+  if (!number || !std::isfinite(*number))
+    return fmt::format("holds '{}', which is no finite number", cell.substr(0, 40));
+  if (seen.point && seen.comma)
+    return fmt::format("holds '{}', but the column mixes points and commas", cell);
+  return {};
+}
+
+}  // namespace
+
+Table parse_table(const std::string& name, std::string_view text) {
+  if (text.find('\0') != kNone) {
+    refuse("{} is not UTF-8 text: it may be UTF-16 or a spreadsheet. Save it as CSV in UTF-8.",
+           name);
+  }
+  const std::vector<Line> lines = lines_of(text);
+  if (lines.empty()) refuse("{} is empty. Save it again with data in it.", name);
+  const Line& sample = typical_line(lines);
+  const char separator = find_separator(name, lines, sample);
+  const Cells typical = cells_of(sample.text, separator);
+  if (sample.is_comment() || std::ranges::none_of(typical, is_number)) {
+    refuse("{}, line {}: '{}' holds no real numbers. Save one sample a row, in columns.", name,
+           sample.number, sample.text.substr(0, 40));
+  }
+  const size_t first = first_data_line(lines, separator, typical);
+  const auto data = std::span(lines).subspan(first);
+
+  Table table;
+  table.columns = columns_under(std::span(lines).first(first), separator, typical.size());
+  const Index width = std::ssize(table.columns);
+  const Index rows = std::ssize(data) - std::ranges::count_if(data, &Line::is_comment);
+  checked_size(name, {rows, width});
+  table.cells = Signal(rows, width);
+  std::vector<Seen> seen(width);
+  Cells cells;
+  Index row = 0;
+  for (const Line& line : data) {
+    if (line.is_comment()) continue;
+    split_cells(line.text, separator, cells);
+    // Between spaces a missing cell shifts its neighbours, so no column can be trusted.
+    if (std::ssize(cells) > width || (separator == ' ' && std::ssize(cells) < width)) {
+      refuse("{}, line {} has {} where the others have {}. Mend or remove that line.", name,
+             line.number, counted(std::ssize(cells), "value"), width);
+    }
+    cells.resize(width);
+    for (Index i = 0; i < width; ++i) {
+      const auto number = cell_number(cells[i]);
+      seen[i] = {seen[i].number || number, seen[i].point || cells[i].find('.') != kNone,
+                 seen[i].comma || cells[i].find(',') != kNone};
+      table.cells(row, i) = number.value_or(0);
+      if (!table.columns[i].fault.empty()) continue;
+      if (const std::string fault = fault_of(cells[i], number, seen[i]); !fault.empty()) {
+        table.columns[i].fault = fmt::format("line {} {}", line.number, fault);
+      }
+    }
+    ++row;
+  }
+  for (Index i = 0; i < width; ++i) table.columns[i].is_text = !seen[i].number;
+  return table;
+}
+
+}  // namespace antiphase::io
