@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(antiphase VERSION 0.1.0 LANGUAGES CXX)
 
 option(ANTIPHASE_BUILD_TESTS "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(ANTIPHASE_SEPARATE_FILES "No unity build or precompiled header, as linters need it" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -18,3 +18,77 @@ target_link_libraries(antiphase_kernel PUBLIC fmt::fmt hwy::hwy Threads::Threads
 # Left out: targets that add nothing for real floats, and those with no fixed vector width.
 target_compile_definitions(antiphase_kernel PUBLIC
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2|HWY_NEON_BF16|HWY_ALL_SVE)")
+
+# The files that include LibTorch. Its headers take longer to compile than our code does, so they
+# are precompiled, and the files are compiled a few at a time.
+add_library(antiphase_autograd OBJECT
+  adapt/adaptive_filter.cpp
+  adapt/autograd_adapter.cpp
+  adapt/filtered_reference.cpp
+  losses/l1.cpp
+  losses/l2.cpp
+  losses/squared.cpp
+  models/controller.cpp
+  models/convolution.cpp
+  models/fir.cpp
+  models/tensors.cpp
+  optim/adam.cpp
+  optim/sgd.cpp
+  sim/autograd_engine.cpp
+  sim/plant.cpp)
+target_link_libraries(antiphase_autograd PUBLIC antiphase_kernel torch)
+target_include_directories(antiphase_autograd SYSTEM PUBLIC ${TORCH_INCLUDE_DIRS})
+if(NOT ANTIPHASE_SEPARATE_FILES)
+  target_precompile_headers(antiphase_autograd PRIVATE
+    <torch/fft.h> <torch/nn/module.h> <torch/optim.h> <fmt/format.h>)
+  set_target_properties(antiphase_autograd PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
+endif()
+
+add_library(antiphase
+  $<TARGET_OBJECTS:antiphase_autograd>
+  adapt/kernel_adapter.cpp
+  experiment/anc_inputs.cpp
+  experiment/case.cpp
+  experiment/experiment.cpp
+  experiment/filter_choice.cpp
+  experiment/inputs.cpp
+  experiment/jobs.cpp
+  experiment/outcome.cpp
+  experiment/plan.cpp
+  experiment/plan_file.cpp
+  experiment/registry.cpp
+  experiment/step_search.cpp
+  experiment/study.cpp
+  io/audio.cpp
+  io/columns.cpp
+  io/file.cpp
+  io/input.cpp
+  io/mat.cpp
+  io/npy.cpp
+  io/paths.cpp
+  io/pattern.cpp
+  io/table.cpp
+  report/figures.cpp
+  report/folder.cpp
+  report/page.cpp
+  report/plot.cpp
+  report/summary.cpp
+  report/table.cpp
+  report/tables.cpp
+  report/writer.cpp
+  sim/divergence.cpp
+  sim/kernel_engine.cpp
+  sim/meter.cpp
+  sim/noise.cpp
+  sim/scene.cpp
+  sim/simulation.cpp
+  sim/sketch.cpp
+  sim/spectrum.cpp
+  sim/survey.cpp
+  sim/synthetic_paths.cpp)
+add_library(antiphase::antiphase ALIAS antiphase)
+target_include_directories(antiphase SYSTEM PUBLIC ${TORCH_INCLUDE_DIRS})
+target_link_libraries(antiphase
+  PUBLIC antiphase_kernel torch
+  PRIVATE antiphase::sndfile antiphase::soxr antiphase::matio tomlplusplus::tomlplusplus
+          nlohmann_json::nlohmann_json)

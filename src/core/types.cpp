@@ -1,8 +1,13 @@
 #include "antiphase/core/types.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace antiphase {
+
+double energy(std::span<const double> values) {
+  return std::transform_reduce(values.begin(), values.end(), values.begin(), 0.0);
+}
 
 Signal Signal::slice(Index start, Index count) const {
   Signal part(count, channels);

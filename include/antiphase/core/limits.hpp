@@ -10,6 +10,9 @@ inline constexpr Index kTaps = Index{1} << 18;
 inline constexpr Index kBlock = Index{1} << 16;
 inline constexpr Index kTrials = 100'000;
 inline constexpr Index kThreads = 1024;
+/// Settings to compare in one sweep, and cases times trials.
+inline constexpr Index kCases = 10'000;
+inline constexpr Index kRuns = 1'000'000;
 /// Values in one array or table, which is read whole. Audio is streamed and has no limit.
 inline constexpr Index kArrayValues = Index{1} << 28;
 /// Working memory of one run.

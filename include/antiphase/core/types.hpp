@@ -13,6 +13,9 @@ constexpr Index round_up(Index value, Index multiple) {
   return ceil_div(value, multiple) * multiple;
 }
 
+/// Σx².
+double energy(std::span<const double> values);
+
 /// A row-major array of any rank, as files hold them.
 struct Array {
   std::vector<Index> shape;

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <torch/optim/optimizer.h>
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "antiphase/adapt/filtered_reference.hpp"
+#include "antiphase/losses/loss.hpp"
+#include "antiphase/models/fir.hpp"
+
+namespace antiphase {
+
+/// A controller that learns from measured errors, by back-propagation through the estimate Ŝ.
+/// It never sees the plant or the disturbance.
+///
+/// Call `process`, then `adapt`, in turn. Each pair is one block: the weights are held, the loss is
+/// summed over it, and one step is taken.
+class AdaptiveFilter {
+ public:
+  struct Parts {
+    std::shared_ptr<Controller> controller;
+    /// The loss and any regularizers. They are summed.
+    std::vector<std::shared_ptr<Loss>> losses;
+    std::shared_ptr<torch::optim::Optimizer> optimizer;
+    /// Ŝ as [mic, source, tap].
+    FirMatrix estimate;
+    /// Divides each microphone's gradient by ε + Σⱼₖ ‖x′ⱼₖₘ‖², as McFxNLMS does.
+    std::optional<double> eps = std::nullopt;
+  };
+
+  explicit AdaptiveFilter(Parts parts);
+
+  /// [run, T, reference] to the control output [run, T, source].
+  torch::Tensor process(const torch::Tensor& reference);
+
+  /// The fast way through a long signal: `feed` a chunk, then take it in blocks with `process`.
+  /// Looking ahead only saves time; no output depends on a later frame.
+  void feed(const torch::Tensor& reference);
+  torch::Tensor process(Index count);
+
+  /// Learns from the errors [run, T, mic] that were measured while the last output played.
+  void adapt(const torch::Tensor& error);
+
+  Controller& controller() const { return *parts_.controller; }
+
+ private:
+  bool uses_filtered_reference(Index count) const;
+  torch::Tensor cost(const torch::Tensor& error) const;
+
+  Parts parts_;
+  const Fir* fir_;  // the controller, if it is one
+  bool identity_, needs_output_;
+  Index past_;  // earlier frames that the controller and Ŝ reach together
+  FixedFilter negated_estimate_;
+  FilteredReference filtered_;
+  torch::Tensor one_;
+
+  torch::Tensor reference_;  // [run, past + T, reference]
+  torch::Tensor normalizers_;
+  bool filtered_is_current_ = false;
+  Index fed_ = 0, position_ = 0;
+  torch::Tensor output_, error_share_;  // y and −Ŝ∗y of the last block, on the graph
+};
+
+}  // namespace antiphase

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "antiphase/losses/loss_type.hpp"
+#include "antiphase/models/model_type.hpp"
+#include "antiphase/optim/optimizer_type.hpp"
+
+namespace antiphase {
+
+/// A registry entry with the options chosen for it.
+template <class Type>
+struct Component {
+  const Type* type = nullptr;
+  Options options;
+
+  const std::string& name() const { return type->info.name; }
+};
+
+/// An adaptive filter described without tensors, so that either engine can build it.
+struct FilterSpec {
+  Index references = 1;
+  Index taps = 1;
+  Index block = 1;
+  /// Ŝ as [mic, source, tap].
+  FirMatrix estimate;
+  Levels levels;
+  Component<ModelType> model;
+  Component<LossType> loss;
+  std::vector<Component<LossType>> regularizers;
+  Component<OptimizerType> optimizer;
+  /// McFxNLMS's ε. Empty if the loss is not normalised.
+  std::optional<double> eps;
+
+  Index sources() const { return estimate.inputs; }
+  Index mics() const { return estimate.outputs; }
+};
+
+}  // namespace antiphase

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "antiphase/adapt/filter_spec.hpp"
+#include "antiphase/kernel/filter.hpp"
+
+namespace antiphase {
+
+/// What in `spec` the kernel does not cover, such as "the optimizer adam". Empty if it covers all.
+std::string kernel_gap(const FilterSpec& spec);
+
+/// The kernel's form of a filter that it covers.
+template <class T>
+std::unique_ptr<kernel::Filter<T>> make_kernel_filter(const FilterSpec& spec, double step);
+
+}  // namespace antiphase

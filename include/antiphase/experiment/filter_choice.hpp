@@ -1,0 +1,17 @@
+#pragma once
+
+#include "antiphase/experiment/inputs.hpp"
+#include "antiphase/sim/engine.hpp"
+
+namespace antiphase {
+
+/// The filter that an experiment asks for, but for its levels and ε. Fills in the defaults it took.
+FilterSpec choose_filter(Experiment& experiment, const Inputs& inputs,
+                         std::vector<std::string>& notes);
+
+/// The engine and device for that filter. Refuses a choice that cannot run, or not in memory.
+/// In a comparison, `--engine both` leaves a filter that the kernel lacks to autograd alone.
+Backend choose_backend(const Experiment& experiment, const FilterSpec& filter, const Scene& scene,
+                       bool comparison);
+
+}  // namespace antiphase

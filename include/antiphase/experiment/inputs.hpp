@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "antiphase/experiment/experiment.hpp"
+#include "antiphase/io/input.hpp"
+#include "antiphase/io/paths.hpp"
+#include "antiphase/sim/scene.hpp"
+
+namespace antiphase {
+
+/// One line of the account of what a run read.
+struct InputLine {
+  std::string role, name, shape;
+
+  bool operator==(const InputLine&) const = default;
+};
+
+/// An experiment's signals and paths, opened and checked against each other.
+struct Inputs {
+  Scene scene;
+  /// Ŝ
+  FirMatrix estimate;
+  std::vector<InputLine> lines;
+  /// What the user should know of how they were taken.
+  std::vector<std::string> notes;
+  /// The names of the microphones' columns, if they came from a table.
+  std::vector<std::string> columns;
+
+  /// Brings a file to the scene's rate, and adds its line.
+  Source add_signal(const std::string& role, const io::SignalFile& file);
+  FirMatrix add_paths(const std::string& role, const io::PathFile& file,
+                      const std::string& input_noun);
+  /// Ends the scene with its shortest signal, or after `seconds`.
+  void set_length(const std::vector<Source>& signals, std::optional<double> seconds);
+};
+
+/// The frames in `seconds`. Refuses none at all, and absurdly many.
+Index frames_in(double seconds, double rate);
+
+/// Opens the inputs of `anc`, and fills in the defaults that it took.
+Inputs load_anc(Experiment& experiment);
+
+}  // namespace antiphase

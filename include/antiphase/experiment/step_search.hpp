@@ -1,0 +1,17 @@
+#pragma once
+
+#include "antiphase/sim/simulation.hpp"
+
+namespace antiphase {
+
+/// Finds the best step of plain gradient descent by trial runs of the kernel, on up to ten seconds
+/// around the frame `loudest`. They keep the filter's taps, block, normalisation and leakage.
+StepHints search_step(const Setup& setup, Index loudest);
+
+/// The default step of the setup's own optimizer, given what the trial runs found.
+double default_step(const Setup& setup, const StepHints& hints);
+
+/// Halves `step` until the first `frames` frames of a trial run without diverging.
+std::optional<double> first_stable_step(const Setup& setup, Run run, Index frames);
+
+}  // namespace antiphase

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <torch/nn/module.h>
+
+#include "antiphase/models/controller.hpp"
+
+namespace antiphase {
+
+/// What a cost may depend on, over one block of T samples. All of it is on the graph.
+struct LossInput {
+  /// The measured error, as [run, T, mic].
+  const torch::Tensor& error;
+  /// The control output, as [run, T, source]. On the graph only if `Loss::needs_output`.
+  const torch::Tensor& output;
+  const Controller& controller;
+
+  /// T. A cost of the weights is paid once for each sample.
+  double samples() const { return static_cast<double>(error.size(1)); }
+};
+
+/// A cost to minimise: a loss of the errors, or a regularizer.
+class Loss : public torch::nn::Module {
+ public:
+  /// A scalar, summed over runs and samples. No term may mix two runs.
+  virtual torch::Tensor forward(const LossInput& input) = 0;
+  virtual bool needs_output() const { return false; }
+};
+
+/// A loss from a function of `LossInput` that needs no state.
+template <class Function>
+std::shared_ptr<Loss> make_loss(Function function, bool needs_output = false) {
+  struct FunctionLoss : Loss {
+    FunctionLoss(Function function, bool output) : function(std::move(function)), output(output) {}
+    torch::Tensor forward(const LossInput& input) override { return function(input); }
+    bool needs_output() const override { return output; }
+    Function function;
+    bool output;
+  };
+  return std::make_shared<FunctionLoss>(std::move(function), needs_output);
+}
+
+}  // namespace antiphase

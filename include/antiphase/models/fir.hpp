@@ -1,0 +1,26 @@
+#pragma once
+
+#include "antiphase/models/controller.hpp"
+
+namespace antiphase {
+
+/// The control filter matrix of McFxLMS: yₖ(n) = Σⱼ wₖⱼᵀxⱼ(n). It starts at zero.
+class Fir : public Controller {
+ public:
+  Fir(Index runs, Index references, Index sources, Index taps,
+      const torch::TensorOptions& options = {});
+
+  torch::Tensor forward(const torch::Tensor& window) override;
+  Index history() const override { return taps_ - 1; }
+  torch::Tensor taps() const override;
+
+  /// The parameter, as one row [run, 1, N·J·K] ordered [tap, oldest first][reference][source].
+  /// It multiplies a window of the filtered reference as it stands, with no view on the graph.
+  const torch::Tensor& row() const { return row_; }
+
+ private:
+  Index references_, sources_, taps_;
+  torch::Tensor row_;
+};
+
+}  // namespace antiphase

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "antiphase/experiment/study.hpp"
+#include "antiphase/report/plot.hpp"
+
+namespace antiphase::report {
+
+/// report.html: one page that loads nothing else. `plan` is the text of the experiment file.
+std::string page_html(const Result& result, const std::vector<Plot>& plots,
+                      const std::string& plan);
+
+}  // namespace antiphase::report

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace antiphase::report {
+
+/// A line through (x, y), a band from `low` to `high`, or both. A series with no label has no
+/// legend.
+struct Series {
+  std::string label;
+  std::vector<double> x;
+  std::vector<double> y = {};
+  std::vector<double> low = {}, high = {};
+  /// An index into the palette; by default the series' own.
+  int colour = -1;
+  bool dashed = false;
+  bool markers = false;
+};
+
+struct Plot {
+  /// The stem of its SVG file.
+  std::string name;
+  std::string title, x_label, y_label;
+  std::vector<Series> series = {};
+  bool log_x = false;
+
+  /// A self-contained vector figure. The title is left to the caption, as papers want it.
+  std::string svg() const;
+};
+
+}  // namespace antiphase::report

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "antiphase/experiment/study.hpp"
+
+/// The figures of a result, which the terminal, the page and the files all take from here.
+namespace antiphase::report {
+
+/// One figure of merit of a trial.
+struct Metric {
+  /// Its name in JSON and CSV.
+  std::string key;
+  /// Its name in tables.
+  std::string label;
+  double (*of)(const Score&);
+
+  std::string text(double value) const;
+};
+
+/// The figures that a case has.
+std::vector<Metric> metrics(const Case& one);
+
+/// The cases' indices from best to worst: by their trials that diverged, then by their score.
+std::vector<Index> ranking(const Result& result);
+
+/// The middle of a point of the learning curve, and the end of a segment.
+double point_seconds(const Case& one, const Outcome& outcome, Index point);
+double segment_end_seconds(const Case& one, const Outcome& outcome, Index segment);
+double seconds_of(const Case& one, Index frames);
+
+/// A segment's energies over all microphones, and a microphone's over all segments.
+Energies segment_total(const Outcome& outcome, Index segment);
+Energies mic_total(const Outcome& outcome, Index mic);
+
+std::string mic_name(const Case& one, Index mic);
+/// Whether there are weights to show: some, and all finite.
+bool has_weights(const Detail& detail);
+
+/// The contents of summary.json.
+std::string summary_json(const Result& result);
+
+}  // namespace antiphase::report

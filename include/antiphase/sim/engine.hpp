@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "antiphase/adapt/filter_spec.hpp"
+#include "antiphase/sim/scene.hpp"
+
+namespace antiphase {
+
+/// What the closed loop did over a chunk.
+struct Response {
+  /// e = d − S∗y
+  Signal error;
+  /// y
+  Signal output;
+};
+
+/// An adaptive filter and the plant in a closed loop, for several independent runs.
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  /// One chunk for each run. All but the last chunk hold whole blocks.
+  virtual std::vector<Response> process(std::span<const Chunk> chunks) = 0;
+
+  /// The linear taps as [source, reference, tap]; empty if the model has none.
+  virtual FirMatrix weights(Index run) const = 0;
+};
+
+/// Where and how the arithmetic is done.
+struct Backend {
+  bool kernel = true;
+  bool float64 = false;
+  /// "cpu" or "cuda". The kernel runs on the CPU.
+  std::string device = "cpu";
+
+  std::string engine_name() const { return kernel ? "kernel" : "autograd"; }
+};
+
+std::unique_ptr<Engine> make_kernel_engine(const FilterSpec& filter, const Scene& scene,
+                                           std::span<const double> steps, const Backend& backend);
+std::unique_ptr<Engine> make_autograd_engine(const FilterSpec& filter, const Scene& scene,
+                                             std::span<const double> steps, const Backend& backend);
+
+/// An engine with one run for each of `steps`.
+inline std::unique_ptr<Engine> make_engine(const FilterSpec& filter, const Scene& scene,
+                                           std::span<const double> steps, const Backend& backend) {
+  return (backend.kernel ? make_kernel_engine : make_autograd_engine)(filter, scene, steps,
+                                                                      backend);
+}
+
+/// About how many bytes one run needs.
+double run_bytes(const FilterSpec& filter, const Scene& scene, bool kernel);
+
+bool cuda_is_available();
+/// How many threads LibTorch may use within one operation.
+void set_operation_threads(Index threads);
+
+}  // namespace antiphase

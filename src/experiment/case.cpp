@@ -1,0 +1,155 @@
+#include "antiphase/experiment/case.hpp"
+
+#include <sched.h>
+
+#include <map>
+
+#include "antiphase/core/error.hpp"
+#include "antiphase/core/limits.hpp"
+#include "antiphase/core/parallel.hpp"
+#include "antiphase/core/stopwatch.hpp"
+#include "antiphase/experiment/filter_choice.hpp"
+#include "antiphase/experiment/step_search.hpp"
+#include "antiphase/sim/survey.hpp"
+
+namespace antiphase {
+namespace {
+
+constexpr double kRelativeEps = 1e-3;
+
+bool shapes_inputs(const Setting& setting) {
+  return setting.group == "Inputs" || setting.name == "seed";
+}
+
+// The values of the settings that `matters` picks, as a key to what was worked out from them.
+template <class Predicate>
+std::string key_of(const Experiment& experiment, const Predicate& matters) {
+  std::string key;
+  for (const Setting& setting : settings()) {
+    if (matters(setting)) key += setting.get(experiment) + '\n';
+  }
+  return key;
+}
+
+void fill_run_defaults(Experiment& experiment) {
+  if (experiment.engine.empty()) experiment.engine = "auto";
+  if (experiment.device.empty()) experiment.device = "auto";
+  if (experiment.precision.empty()) experiment.precision = "float32";
+  experiment.seed = experiment.seed.value_or(1);
+  experiment.trials = experiment.trials.value_or(1);
+}
+
+class Preparer {
+ public:
+  explicit Preparer(bool comparison) : comparison_(comparison) {}
+
+  Case prepare(NamedExperiment wanted) {
+    fill_run_defaults(wanted.experiment);
+    const std::string key =
+        key_of(wanted.experiment, [](const Setting& setting) { return setting.name != "step"; });
+    if (!cases_.contains(key)) cases_[key] = prepare_anew(wanted.experiment);
+    Case prepared = cases_[key];
+    prepared.name = wanted.name;
+    prepared.experiment.step = wanted.experiment.step;
+    return prepared;
+  }
+
+ private:
+  std::shared_ptr<const Inputs> inputs_for(Experiment& experiment) {
+    const std::string key = key_of(experiment, shapes_inputs);
+    if (!inputs_.contains(key)) {
+      const auto inputs = std::make_shared<const Inputs>(load_anc(experiment));
+      inputs_[key] = {inputs, experiment};
+    }
+    const auto& [inputs, filled] = inputs_[key];
+    for (const Setting& setting : settings()) {
+      if (shapes_inputs(setting))
+        std::visit([&](auto field) { experiment.*field = filled.*field; }, setting.field);
+    }
+    return inputs;
+  }
+
+  const Survey& survey_of(const Inputs& inputs, Index taps) {
+    const std::pair key(&inputs, taps);
+    if (!surveys_.contains(key)) surveys_[key] = survey(inputs.scene, inputs.estimate, taps);
+    return surveys_[key];
+  }
+
+  Case prepare_anew(const Experiment& wanted) {
+    Case prepared;
+    Experiment& experiment = prepared.experiment = wanted;
+    prepared.inputs = inputs_for(experiment);
+    prepared.notes = prepared.inputs->notes;
+    Setup setup{
+        prepared.inputs->scene, choose_filter(experiment, *prepared.inputs, prepared.notes), {}};
+    setup.backend = choose_backend(experiment, setup.filter, setup.scene, comparison_);
+    setup.score_from = experiment.score_from.value_or(0);
+    if (!setup.scene.random && prepared.trials() > 1) {
+      prepared.notes.emplace_back(
+          "Nothing in this experiment is random, so its trials are all the same.");
+    }
+
+    const Survey& found = survey_of(*prepared.inputs, setup.filter.taps);
+    setup.filter.levels = found.levels;
+    prepared.loudest = found.loudest;
+    if (setup.filter.loss.options.flag("normalize")) {
+      experiment.eps = setup.filter.eps =
+          experiment.eps.value_or(kRelativeEps * found.levels.normalizer);
+    }
+    // Components check their options as they are built: find a mistake before any long work.
+    make_engine(setup.filter, setup.scene, std::vector{0.0}, setup.backend);
+    prepared.setup = std::make_shared<const Setup>(std::move(setup));
+    return prepared;
+  }
+
+  bool comparison_;
+  std::map<std::string, std::pair<std::shared_ptr<const Inputs>, Experiment>> inputs_;
+  std::map<std::pair<const Inputs*, Index>, Survey> surveys_;
+  std::map<std::string, Case> cases_;
+};
+
+}  // namespace
+
+// The cores that this process may use, which under a scheduler are fewer than the machine has.
+Index Case::threads() const {
+  cpu_set_t allowed;
+  return experiment.threads.value_or(
+      sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1);
+}
+
+std::vector<Case> prepare(const std::vector<NamedExperiment>& experiments) {
+  Index runs = 0;
+  for (const NamedExperiment& wanted : experiments) runs += wanted.experiment.trials.value_or(1);
+  if (runs > limits::kRuns) {
+    refuse("The sweep has {} runs, past the limit of {}. Split it, or use fewer --trials.", runs,
+           limits::kRuns);
+  }
+  Preparer preparer(experiments.size() > 1);
+  std::vector<Case> cases;
+  cases.reserve(experiments.size());
+  for (const NamedExperiment& wanted : experiments) cases.push_back(preparer.prepare(wanted));
+  return cases;
+}
+
+void choose_steps(std::vector<Case>& cases) {
+  std::map<std::string, std::vector<Case*>> by_search;
+  for (Case& one : cases) {
+    if (one.experiment.step) continue;
+    const std::string key = key_of(one.experiment, [](const Setting& setting) {
+      return shapes_inputs(setting) || (setting.group == "Filter" && !setting.is_text());
+    });
+    by_search[key + (one.setup->filter.eps ? "normalised" : "")].push_back(&one);
+  }
+  parallel_for(std::ssize(by_search), cases.at(0).threads(), [&](Index index) {
+    const std::vector<Case*>& sharing = std::next(by_search.begin(), index)->second;
+    const Stopwatch stopwatch;
+    const StepHints hints = search_step(*sharing[0]->setup, sharing[0]->loudest);
+    for (Case* one : sharing) {
+      one->experiment.step = default_step(*one->setup, hints);
+      one->step_was_searched = true;
+      one->search_seconds = stopwatch.seconds();
+    }
+  });
+}
+
+}  // namespace antiphase

@@ -1,0 +1,233 @@
+#include "antiphase/experiment/experiment.hpp"
+
+#include <algorithm>
+
+#include "antiphase/core/error.hpp"
+#include "antiphase/core/limits.hpp"
+#include "antiphase/core/text.hpp"
+
+namespace antiphase {
+namespace {
+
+using E = Experiment;
+constexpr double kTiny = 1e-36;
+constexpr double kHuge = 1e36;
+
+std::vector<Setting> input_settings() {
+  const std::string group = "Inputs";
+  return {{.name = "reference",
+           .field = &E::reference,
+           .help = "The reference signal x, as [time, channel]",
+           .group = group,
+           .is_file = true,
+           .replaces = {"noise"}},
+          {.name = "primary",
+           .field = &E::primary,
+           .help = "The paths from the references to the microphones",
+           .group = group,
+           .job = "anc",
+           .is_file = true,
+           .replaces = {"disturbance", "channels"}},
+          {.name = "disturbance",
+           .field = &E::disturbance,
+           .help = "The microphones recorded with control off, instead of --primary",
+           .group = group,
+           .job = "anc",
+           .is_file = true,
+           .replaces = {"primary", "channels"}},
+          {.name = "secondary",
+           .field = &E::secondary,
+           .help = "The paths S from the sources to the microphones",
+           .group = group,
+           .job = "anc",
+           .is_file = true,
+           .replaces = {"channels"}},
+          {.name = "secondary-estimate",
+           .field = &E::secondary_estimate,
+           .help = "What the controller takes S to be (default: S itself)",
+           .group = group,
+           .job = "anc",
+           .is_file = true},
+          {.name = "primary-axes",
+           .field = &E::primary_axes,
+           .help = "The axes of the primary array, such as mic,tap,source",
+           .group = group,
+           .job = "anc"},
+          {.name = "secondary-axes",
+           .field = &E::secondary_axes,
+           .help = "The axes of the secondary array and of its estimate",
+           .group = group,
+           .job = "anc"},
+          {.name = "noise",
+           .field = &E::noise,
+           .help = "A synthetic noise, instead of --reference (default: aircraft)",
+           .group = group,
+           .job = "anc",
+           .replaces = {"reference"}},
+          {.name = "channels",
+           .field = &E::channels,
+           .help = "References x sources x mics of the synthetic paths (default: 4x4x4)",
+           .group = group,
+           .job = "anc"},
+          {.name = "rate",
+           .field = &E::rate,
+           .help = "The rate of the run in hertz, and of files that store none",
+           .group = group,
+           .low = 1e-6,
+           .high = limits::kRate},
+          {.name = "seconds",
+           .field = &E::seconds,
+           .help = "How long to run (default: the whole recording, or 10 s of synthetic noise)",
+           .group = group,
+           .low = 1e-9,
+           .high = 1e9}};
+}
+
+std::vector<Setting> filter_settings() {
+  const std::string group = "Filter";
+  return {{.name = "algorithm",
+           .field = &E::algorithm,
+           .help = "A preset of model, loss and optimizer",
+           .group = group,
+           .replaces = {"model", "loss", "optimizer"}},
+          {.name = "model",
+           .field = &E::model,
+           .help = "Replaces the preset's model: NAME or NAME:key=value,...",
+           .group = group},
+          {.name = "loss", .field = &E::loss, .help = "Replaces the preset's loss", .group = group},
+          {.name = "optimizer",
+           .field = &E::optimizer,
+           .help = "Replaces the preset's optimizer",
+           .group = group},
+          {.name = "taps",
+           .field = &E::taps,
+           .help = "The length N of each control filter (default for anc: 512)",
+           .group = group,
+           .low = 1,
+           .high = limits::kTaps},
+          {.name = "step",
+           .field = &E::step,
+           .help = "The step size μ (default: found by trial runs on the data)",
+           .group = group,
+           .high = kHuge,
+           .aliases = {"mu", "lr"}},
+          {.name = "eps",
+           .field = &E::eps,
+           .help = "ε of a normalised loss (default: 0.001 of the mean normaliser)",
+           .group = group,
+           .low = kTiny,
+           .high = kHuge},
+          {.name = "l1",
+           .field = &E::l1,
+           .help = "Adds l1·Σ|w| to the cost of each sample",
+           .group = group,
+           .high = kHuge},
+          {.name = "l2",
+           .field = &E::l2,
+           .help = "Adds ½·l2·Σw² to the cost of each sample: leakage",
+           .group = group,
+           .high = kHuge},
+          {.name = "block",
+           .field = &E::block,
+           .help = "Holds the weights for this many samples, then takes one step (default: 1)",
+           .group = group,
+           .low = 1,
+           .high = limits::kBlock}};
+}
+
+std::vector<Setting> run_settings() {
+  const std::string group = "Run";
+  return {{.name = "engine",
+           .field = &E::engine,
+           .help = "auto takes the kernel where it covers the run; both compares the two",
+           .group = group,
+           .choices = {"auto", "autograd", "kernel", "both"}},
+          {.name = "device",
+           .field = &E::device,
+           .help = "Where autograd runs",
+           .group = group,
+           .choices = {"auto", "cpu", "cuda"}},
+          {.name = "precision",
+           .field = &E::precision,
+           .help = "Of the filter and the plant",
+           .group = group,
+           .choices = {"float32", "float64"}},
+          {.name = "threads",
+           .field = &E::threads,
+           .help = "The most threads to use (default: one for each core)",
+           .group = group,
+           .low = 1,
+           .high = limits::kThreads},
+          {.name = "seed",
+           .field = &E::seed,
+           .help = "Of the synthetic signals (default: 1)",
+           .group = group,
+           .high = 4294967295},
+          {.name = "trials",
+           .field = &E::trials,
+           .help = "Independent runs to average over (default: 1)",
+           .group = group,
+           .low = 1,
+           .high = limits::kTrials},
+          {.name = "score-from",
+           .field = &E::score_from,
+           .help = "The fraction of the run at which scoring starts (default: 0)",
+           .group = group,
+           .high = 0.999}};
+}
+
+}  // namespace
+
+void Setting::set(Experiment& experiment, const std::string& value) const {
+  const std::string flag = "--" + name;
+  const bool unset = lower(value) == "auto";
+  if (const auto* text = std::get_if<Text>(&field)) {
+    if (value.empty()) refuse("{} is empty. Give it a value, or leave it out.", flag);
+    experiment.** text = choices.empty() ? value : one_of(flag, value, choices);
+  } else if (const auto* number = std::get_if<Number>(&field)) {
+    experiment.** number =
+        unset ? std::nullopt : std::optional(number_in_range(flag, value, low, high));
+  } else {
+    experiment.*std::get<Integer>(field) =
+        unset ? std::nullopt
+              : std::optional(integer_in_range(flag, value, static_cast<Index>(low),
+                                               static_cast<Index>(high)));
+  }
+}
+
+std::string Setting::get(const Experiment& experiment) const {
+  return std::visit(
+      [&]<class Member>(Member member) {
+        const auto& value = experiment.*member;
+        if constexpr (std::is_same_v<Member, Text>) {
+          return value;
+        } else {
+          return value ? fmt::format("{}", *value) : std::string();
+        }
+      },
+      field);
+}
+
+const std::vector<Setting>& settings() {
+  static const std::vector<Setting> all = [] {
+    std::vector<Setting> joined;
+    for (const auto& group : {input_settings(), filter_settings(), run_settings()}) {
+      joined.insert(joined.end(), group.begin(), group.end());
+    }
+    return joined;
+  }();
+  return all;
+}
+
+const Setting& find_setting(std::string_view name) {
+  std::string wanted = lower(name);
+  std::ranges::replace(wanted, '_', '-');
+  std::vector<std::string> names;
+  for (const Setting& setting : settings()) {
+    if (setting.name == wanted || std::ranges::count(setting.aliases, wanted) > 0) return setting;
+    names.push_back(setting.name);
+  }
+  refuse("There is no setting '{}'. {}", name, suggest(wanted, names));
+}
+
+}  // namespace antiphase

@@ -1,0 +1,81 @@
+#include "antiphase/experiment/inputs.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "antiphase/core/error.hpp"
+#include "antiphase/core/limits.hpp"
+#include "antiphase/core/text.hpp"
+#include "antiphase/io/audio.hpp"
+
+namespace antiphase {
+namespace {
+
+// Whether a file must be resampled, and how its line says so.
+bool differs_in_rate(const std::string& name, double stored, double rate) {
+  if (stored == 0 || stored == rate) return false;
+  if (!(stored > rate / 1000 && stored < rate * 1000)) {
+    refuse("{} is at {:g} Hz, too far from the run's {:g} Hz to resample. Check --rate.", name,
+           stored, rate);
+  }
+  return true;
+}
+
+std::string rate_text(double stored, double rate) {
+  return stored == 0 || stored == rate ? fmt::format("{:g} Hz", rate)
+                                       : fmt::format("{:g} Hz, resampled to {:g}", stored, rate);
+}
+
+}  // namespace
+
+Source Inputs::add_signal(const std::string& role, const io::SignalFile& file) {
+  const Source& stored = file.source;
+  const Source source = differs_in_rate(stored.name, stored.rate, scene.rate)
+                            ? io::resample(stored, scene.rate)
+                            : stored;
+  lines.push_back(
+      {role, stored.name,
+       fmt::format("{} x {}, {}, {:.4g} s", counted(stored.frames, "sample"),
+                   counted(stored.channels, "channel"), rate_text(stored.rate, scene.rate),
+                   static_cast<double>(source.frames) / scene.rate)});
+  if (stored.rate == 0 && file.guessed_rate > 0 && file.guessed_rate != scene.rate) {
+    notes.push_back(
+        fmt::format("If the time column of {} is in seconds, its rate is {:g} Hz, not {:g}.",
+                    stored.name, file.guessed_rate, scene.rate));
+  }
+  return source;
+}
+
+FirMatrix Inputs::add_paths(const std::string& role, const io::PathFile& file,
+                            const std::string& input_noun) {
+  const FirMatrix& paths = file.paths;
+  lines.push_back({role, file.name,
+                   fmt::format("{} x {} x {}, {}", counted(paths.outputs, "mic"),
+                               counted(paths.inputs, input_noun), counted(paths.taps, "tap"),
+                               rate_text(file.rate, scene.rate))});
+  return differs_in_rate(file.name, file.rate, scene.rate) ? io::resample_paths(file, scene.rate)
+                                                           : paths;
+}
+
+void Inputs::set_length(const std::vector<Source>& signals, std::optional<double> seconds) {
+  const auto [shortest, longest] = std::ranges::minmax_element(signals, {}, &Source::frames);
+  scene.frames = shortest->frames;
+  const Index wanted = seconds ? frames_in(*seconds, scene.rate) : longest->frames;
+  if (wanted > scene.frames) {
+    notes.push_back(
+        fmt::format("The run is cut to the {} samples ({:.4g} s) of {}, the shortest signal.",
+                    scene.frames, static_cast<double>(scene.frames) / scene.rate, shortest->name));
+  }
+  scene.frames = std::min(scene.frames, wanted);
+}
+
+Index frames_in(double seconds, double rate) {
+  const double frames = std::round(seconds * rate);
+  if (frames < 1 || frames > limits::kSamples) {
+    refuse("--seconds {:g} is {:g} samples at {:g} Hz. A run has from 1 to {:g}.", seconds, frames,
+           rate, limits::kSamples);
+  }
+  return static_cast<Index>(frames);
+}
+
+}  // namespace antiphase

@@ -1,0 +1,162 @@
+#include "antiphase/experiment/plan_file.hpp"
+
+#include <toml++/toml.h>
+#include <algorithm>
+#include <sstream>
+
+#include "antiphase/core/error.hpp"
+#include "antiphase/core/text.hpp"
+
+namespace antiphase {
+namespace {
+
+constexpr Index kPlanFormat = 1;
+
+std::string scalar_text(const toml::node& node) {
+  if (const auto* text = node.as_string()) return text->get();
+  if (const auto* integer = node.as_integer()) return std::to_string(integer->get());
+  if (const auto* number = node.as_floating_point()) return fmt::format("{}", number->get());
+  refuse("A value must be text, a number, or a list of those.");
+}
+
+class PlanReader {
+ public:
+  explicit PlanReader(io::Path file) : file_(std::move(file)) {}
+
+  Plan read() {
+    const std::string text = io::read_file(file_);
+    try {
+      return read_top(toml::parse(text));
+    } catch (const toml::parse_error& error) {
+      refuse("{}, line {}: {}.", file_.string(), error.source().begin.line, error.description());
+    } catch (const InputError& error) {
+      refuse("{}, line {}: {}", file_.string(), line_, error.what());
+    }
+  }
+
+ private:
+  // Calls `visit` in the order of the file, which a TOML table does not keep.
+  template <class Visit>
+  void for_each(const toml::table& table, const Visit& visit) {
+    std::vector<std::pair<std::string, const toml::node*>> entries;
+    for (const auto& [key, node] : table) entries.emplace_back(key.str(), &node);
+    std::ranges::sort(entries, {}, [](const auto& entry) {
+      return std::pair(entry.second->source().begin.line, entry.second->source().begin.column);
+    });
+    for (const auto& [key, node] : entries) {
+      line_ = node->source().begin.line;
+      visit(key, *node);
+    }
+  }
+
+  Plan read_top(const toml::table& table) {
+    Plan plan;
+    for_each(table, [&](const std::string& key, const toml::node& node) {
+      if (key == "format") {
+        if (integer_in_range("format", scalar_text(node), 1, 1'000'000) > kPlanFormat) {
+          refuse("A newer Antiphase wrote this file. Upgrade to read it.");
+        }
+      } else if (key == "job") {
+        plan.job = one_of("job", scalar_text(node), {"anc"});
+      } else if (key == "variant" && node.is_array_of_tables()) {
+        for (const toml::node& item : *node.as_array()) {
+          plan.variants.push_back(read_variant(*item.as_table(), plan.variants.size() + 1));
+        }
+      } else if (node.is_table() || node.is_array_of_tables()) {
+        refuse("'{}' is a table. Settings stand at the top, or under [[variant]].", key);
+      } else {
+        assign(plan.settings, key, node);
+      }
+    });
+    return plan;
+  }
+
+  Variant read_variant(const toml::table& table, size_t number) {
+    Variant variant{fmt::format("variant {}", number), {}};
+    for_each(table, [&](const std::string& key, const toml::node& node) {
+      if (key == "name") {
+        variant.name = scalar_text(node);
+      } else {
+        assign(variant.settings, key, node);
+      }
+    });
+    return variant;
+  }
+
+  void assign(Assignments& assignments, const std::string& key, const toml::node& node) const {
+    Assignment assignment{&find_setting(key), {}};
+    if (std::ranges::count(assignments, assignment.setting, &Assignment::setting) > 0) {
+      refuse("'{}' sets {} a second time. Keep one of the two.", key, assignment.setting->name);
+    }
+    if (const auto* list = node.as_array()) {
+      for (const toml::node& item : *list) assignment.values.push_back(scalar_text(item));
+      if (list->empty()) refuse("The list for '{}' is empty. Give it a value.", key);
+    } else {
+      assignment.values = {scalar_text(node)};
+    }
+    for (std::string& value : assignment.values) {
+      Experiment checked;
+      assignment.setting->set(checked, value);
+      if (assignment.setting->is_file) value = (file_.parent_path() / value).string();
+    }
+    assignments.push_back(std::move(assignment));
+  }
+
+  io::Path file_;
+  Index line_ = 1;
+};
+
+std::string toml_string(const std::string& text) {
+  std::ostringstream out;
+  out << toml::toml_formatter(toml::value(text), toml::format_flags::allow_unicode_strings);
+  return out.str();
+}
+
+std::string toml_line(const Setting& setting, const Experiment& experiment) {
+  std::string value = setting.get(experiment);
+  if (value.empty()) return {};
+  if (setting.is_file) value = std::filesystem::absolute(value).string();
+  return fmt::format("{} = {}\n", setting.name, setting.is_text() ? toml_string(value) : value);
+}
+
+}  // namespace
+
+Plan read_plan(const io::Path& file) { return PlanReader(file).read(); }
+
+std::vector<const Setting*> varying_settings(const std::vector<NamedExperiment>& cases) {
+  std::vector<const Setting*> varying;
+  for (const Setting& setting : settings()) {
+    const std::string first = setting.get(cases.at(0).experiment);
+    if (std::ranges::any_of(
+            cases, [&](const auto& other) { return setting.get(other.experiment) != first; })) {
+      varying.push_back(&setting);
+    }
+  }
+  return varying;
+}
+
+std::string format_plan(const std::vector<NamedExperiment>& cases) {
+  std::vector<const Setting*> own = varying_settings(cases);
+  // A variant's setting cancels the shared ones that it replaces, so those go with it.
+  for (const Setting* setting : std::vector(own)) {
+    for (const std::string& name : setting->replaces) own.push_back(&find_setting(name));
+  }
+  const auto lines = [&](const Experiment& experiment, bool shared) {
+    std::string text;
+    for (const Setting& setting : settings()) {
+      if (shared == (std::ranges::count(own, &setting) == 0))
+        text += toml_line(setting, experiment);
+    }
+    return text;
+  };
+  const Experiment& first = cases.at(0).experiment;
+  std::string text = fmt::format("format = {}\njob = {}\n{}", kPlanFormat, toml_string(first.job),
+                                 lines(first, true));
+  for (size_t i = 0; cases.size() > 1 && i < cases.size(); ++i) {
+    text += fmt::format("\n[[variant]]\nname = {}\n{}", toml_string(cases[i].name),
+                        lines(cases[i].experiment, false));
+  }
+  return text;
+}
+
+}  // namespace antiphase

@@ -1,0 +1,31 @@
+#include <torch/optim/sgd.h>
+
+#include "antiphase/core/error.hpp"
+#include "antiphase/models/controller.hpp"
+#include "antiphase/optim/optimizer_type.hpp"
+
+namespace antiphase {
+
+OptimizerType sgd_optimizer() {
+  return {{"sgd",
+           "Gradient descent, w ← w − step·g: the LMS update.",
+           {{"momentum", "0", "the share of the last update that is kept"},
+            {"nesterov", "false", "use Nesterov's form of momentum"}}},
+          [](const Options& options,
+             const OptimizerContext& context) -> std::shared_ptr<torch::optim::Optimizer> {
+            const auto settings = torch::optim::SGDOptions(context.step)
+                                      .momentum(options.number("momentum", 0, 0.9999))
+                                      .nesterov(options.flag("nesterov"));
+            if (settings.nesterov() && settings.momentum() == 0) {
+              refuse("sgd:nesterov needs momentum, as in sgd:nesterov=true,momentum=0.9.");
+            }
+            return std::make_shared<torch::optim::SGD>(context.controller.parameters(), settings);
+          },
+          // Momentum multiplies a steady gradient by 1 / (1 − β), and its lag costs stability.
+          [](const Options& options, const StepHints& hints) {
+            const double momentum = options.number("momentum", 0, 0.9999);
+            return hints.step * (1 - momentum) / (1 + momentum);
+          }};
+}
+
+}  // namespace antiphase

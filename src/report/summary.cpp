@@ -1,0 +1,154 @@
+#include "antiphase/report/summary.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+namespace antiphase::report {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kSummaryFormat = 1;
+
+void add_breakdown(Json& json, const Outcome& outcome) {
+  json["reduction_db_per_mic"] = json["reduction_db_per_second"] = Json::array();
+  for (Index mic = 0; mic < outcome.layout.mics; ++mic) {
+    json["reduction_db_per_mic"].push_back(mic_total(outcome, mic).reduction_db());
+  }
+  for (Index segment = 0; segment * outcome.layout.mics < std::ssize(outcome.segments); ++segment) {
+    json["reduction_db_per_second"].push_back(segment_total(outcome, segment).reduction_db());
+  }
+}
+
+Json case_json(const Case& one, const Outcome& outcome) {
+  const Experiment& experiment = one.experiment;
+  const Setup& setup = *one.setup;
+  Json json{{"name", one.name},
+            {"algorithm", experiment.algorithm},
+            {"model", experiment.model},
+            {"loss", experiment.loss},
+            {"optimizer", experiment.optimizer},
+            {"engine", setup.backend.engine_name()},
+            {"device", setup.backend.kernel ? "cpu" : setup.backend.device},
+            {"precision", experiment.precision},
+            {"references", setup.filter.references},
+            {"sources", setup.filter.sources()},
+            {"mics", setup.filter.mics()},
+            {"taps", setup.filter.taps},
+            {"block", setup.filter.block},
+            {"rate", setup.scene.rate},
+            {"samples", outcome.scores[0].frames},
+            {"trials", one.trials()},
+            {"step", one.step()}};
+  if (setup.filter.eps) json["eps"] = *setup.filter.eps;
+  for (const Metric& metric : metrics(one)) json[metric.key] = outcome.mean(metric.of);
+  add_breakdown(json, outcome);
+  const Score* diverged = outcome.first_diverged();
+  json["diverged"] = diverged != nullptr;
+  if (diverged != nullptr) {
+    json["diverged_trials"] = one.trials() - outcome.sound_trials();
+    json["diverged_at_seconds"] = seconds_of(one, diverged->frames);
+  }
+  json["adapt_seconds"] = outcome.seconds + one.search_seconds;
+  json["step_search_seconds"] = one.search_seconds;
+  if (const auto& engines = outcome.engines) {
+    json["engines"] = {{"largest_difference", engines->difference},
+                       {"kernel_seconds", engines->kernel_seconds},
+                       {"autograd_seconds", engines->autograd_seconds},
+                       {"speed_ratio", engines->autograd_seconds / engines->kernel_seconds}};
+  }
+  json["notes"] = one.notes;
+  return json;
+}
+
+}  // namespace
+
+std::string Metric::text(double value) const {
+  return key.ends_with("_db") ? fmt::format("{:.2f}", value) : fmt::format("{:.3g}", value);
+}
+
+std::vector<Metric> metrics(const Case& one) {
+  std::vector<Metric> list{{"reduction_db", "reduction dB",
+                            [](const Score& score) { return score.whole.reduction_db(); }}};
+  if (one.setup->score_from > 0) {
+    list.push_back({"scored_reduction_db", "scored dB",
+                    [](const Score& score) { return score.scored.reduction_db(); }});
+  }
+  list.push_back({"final_reduction_db", "at the end dB",
+                  [](const Score& score) { return score.last.reduction_db(); }});
+  list.push_back({"output_power", "output power", [](const Score& score) { return score.effort; }});
+  return list;
+}
+
+std::vector<Index> ranking(const Result& result) {
+  std::vector<std::pair<double, double>> keys;
+  keys.reserve(result.outcomes.size());
+  for (const Outcome& outcome : result.outcomes) {
+    keys.emplace_back(
+        -static_cast<double>(outcome.sound_trials()) / static_cast<double>(outcome.scores.size()),
+        -outcome.mean([](const Score& score) { return score.scored.erle_db(); }));
+  }
+  std::vector<Index> order(keys.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](Index index) { return keys[index]; });
+  return order;
+}
+
+double seconds_of(const Case& one, Index frames) {
+  return static_cast<double>(frames) / one.setup->scene.rate;
+}
+
+double point_seconds(const Case& one, const Outcome& outcome, Index point) {
+  const Index start = point * outcome.layout.point;
+  return seconds_of(one, start + std::min(start + outcome.layout.point, outcome.layout.frames)) / 2;
+}
+
+double segment_end_seconds(const Case& one, const Outcome& outcome, Index segment) {
+  const Index frames =
+      outcome.sound_trials() > 0 ? outcome.layout.frames : outcome.scores[0].frames;
+  return seconds_of(one, std::min((segment + 1) * outcome.layout.segment, frames));
+}
+
+Energies segment_total(const Outcome& outcome, Index segment) {
+  Energies total;
+  for (Index mic = 0; mic < outcome.layout.mics; ++mic)
+    total += outcome.segments[segment * outcome.layout.mics + mic];
+  return total;
+}
+
+Energies mic_total(const Outcome& outcome, Index mic) {
+  Energies total;
+  for (Index i = mic; i < std::ssize(outcome.segments); i += outcome.layout.mics)
+    total += outcome.segments[i];
+  return total;
+}
+
+std::string mic_name(const Case& one, Index mic) {
+  return one.inputs->columns.empty() ? fmt::format("mic {}", mic + 1) : one.inputs->columns[mic];
+}
+
+bool has_weights(const Detail& detail) {
+  const auto fits_float32 = [](double weight) { return std::abs(weight) < Options::kLargest; };
+  return !detail.weights.values.empty() && std::ranges::all_of(detail.weights.values, fits_float32);
+}
+
+std::string summary_json(const Result& result) {
+  Json json{{"format", kSummaryFormat}, {"job", result.cases[0].experiment.job}};
+  // A comparison has the figures of its best case at the top, and all cases below.
+  const std::vector<Index> order = ranking(result);
+  json.update(case_json(result.cases[order[0]], result.outcomes[order[0]]));
+  if (result.detail) {
+    json["adapt_seconds"] = result.seconds + result.cases[0].search_seconds;
+    if (result.detail->working_step) json["working_step"] = *result.detail->working_step;
+  } else {
+    for (const Index index : order)
+      json["cases"].push_back(case_json(result.cases[index], result.outcomes[index]));
+  }
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace antiphase::report

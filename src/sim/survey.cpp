@@ -1,0 +1,47 @@
+#include "antiphase/sim/survey.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "antiphase/sim/spectrum.hpp"
+
+namespace antiphase {
+
+Survey survey(const Scene& scene, const FirMatrix& estimate, Index taps) {
+  constexpr Index kChunk = 4096;
+  const Index bins = kernel::fft_bins(std::max<Index>(estimate.taps, 256));
+  PowerSpectrum spectrum(scene.references, bins);
+  std::vector<double> reference(scene.references);
+  double disturbance = 0;
+  double loudest = 0;
+  Survey found;
+  const ChunkStream read = scene.open(0);
+  for (Index start = 0; start < scene.frames; start += kChunk) {
+    const Chunk chunk = read(std::min(kChunk, scene.frames - start));
+    spectrum.add(chunk.reference);
+    disturbance += energy(chunk.disturbance.values);
+    for (Index t = 0; t < chunk.reference.frames; ++t) {
+      for (Index j = 0; j < scene.references; ++j)
+        reference[j] += chunk.reference(t, j) * chunk.reference(t, j);
+    }
+    if (const double total = energy(chunk.reference.values); total > loudest) {
+      loudest = total;
+      found.loudest = start;
+    }
+  }
+
+  const auto mean = [&](double sum, Index channels) {
+    return sum > 0 ? sum / static_cast<double>(scene.frames * channels) : 1;
+  };
+  for (const double sum : reference) found.levels.reference.push_back(std::sqrt(mean(sum, 1)));
+  found.levels.disturbance = std::sqrt(mean(disturbance, scene.mics()));
+  // By Parseval, Σⱼₖₘ Σₙ x′² is the references' energy spectrum times Σₘₖ |Ŝ|².
+  const std::vector<double> power = spectrum.finish();
+  const double filtered =
+      std::inner_product(power.begin(), power.end(), power_response(estimate, bins).begin(), 0.0);
+  found.levels.normalizer = mean(static_cast<double>(taps) * filtered, scene.mics());
+  return found;
+}
+
+}  // namespace antiphase
