@@ -1,11 +1,49 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-add_library(test_support support/problem.cpp support/textbook.cpp)
-target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC antiphase::kernel GTest::gmock GTest::gtest_main)
+set(ANTIPHASE_DATA_DIR ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
+  "Public recordings; the tests that need them skip without them")
+
+# Tests compile in half the time this way. The float64 loops that they call stay optimised.
+function(add_test_program name library)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE ${library})
+  target_compile_options(${name} PRIVATE -O0)
+  gtest_discover_tests(${name} DISCOVERY_TIMEOUT 60)
+endfunction()
+
+add_library(textbook support/problem.cpp support/textbook.cpp)
+target_include_directories(textbook PUBLIC .)
+target_link_libraries(textbook PUBLIC antiphase::kernel GTest::gmock GTest::gtest_main)
+
+add_library(closed_loop support/closed_loop.cpp)
+target_link_libraries(closed_loop PUBLIC textbook antiphase::antiphase nlohmann_json::nlohmann_json)
+target_compile_definitions(closed_loop PUBLIC
+  ANTIPHASE_DATA_DIR="${ANTIPHASE_DATA_DIR}"
+  ANTIPHASE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  ANTIPHASE_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+add_dependencies(closed_loop antiphase_cli)
 
 # Links without LibTorch, which shows that the kernel does not need it.
-add_executable(kernel_tests kernel/convolver_test.cpp kernel/fxlms_test.cpp)
-target_link_libraries(kernel_tests PRIVATE test_support)
-gtest_discover_tests(kernel_tests)
+add_test_program(kernel_tests textbook
+  core/options_test.cpp
+  kernel/convolver_test.cpp
+  kernel/fxlms_test.cpp)
+
+add_test_program(product_tests closed_loop
+  cli/anc_command_test.cpp
+  experiment/anc_recordings_test.cpp
+  experiment/anc_test.cpp
+  io/input_test.cpp
+  io/paths_test.cpp
+  io/table_test.cpp
+  report/markup_test.cpp
+  sim/engine_test.cpp
+  sim/signals_test.cpp)
+
+# These include LibTorch, so they are compiled as one file.
+add_test_program(torch_tests closed_loop
+  adapt/adaptive_filter_test.cpp)
+if(NOT ANTIPHASE_SEPARATE_FILES)
+  set_target_properties(torch_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endif()

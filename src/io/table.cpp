@@ -105,10 +105,18 @@ char settle_lone_comma(const std::string& name, std::span<const Line> lines) {
 char find_separator(const std::string& name, std::span<const Line> lines, const Line& typical) {
   if (typical.text.find(',') != kNone && is_number(typical.text))
     return settle_lone_comma(name, lines);
+  const auto numbers = [](const Line& line, char separator) {
+    return std::ranges::count_if(cells_of(line.text, separator), is_number);
+  };
   const std::string_view separators = ";\t,| ";
-  return *std::ranges::max_element(separators, {}, [&](char separator) {
-    return std::ranges::count_if(cells_of(typical.text, separator), is_number);
-  });
+  const char best = *std::ranges::max_element(
+      separators, {}, [&](char separator) { return numbers(typical, separator); });
+  // A file may mix tabs with spaces.
+  const auto uses_spaces = [&, full = numbers(typical, best)](const Line& line) {
+    return line.text.find(' ') != kNone && numbers(line, '\t') < full &&
+           numbers(line, ' ') == full && std::ssize(cells_of(line.text, ' ')) == full;
+  };
+  return best == '\t' && std::ranges::any_of(lines, uses_spaces) ? ' ' : best;
 }
 
 // Of a few lines from the second half, the one with the most numbers: it has no gaps.

@@ -1,0 +1,73 @@
+#include "support/closed_loop.hpp"
+
+#include "antiphase/experiment/registry.hpp"
+#include "antiphase/report/summary.hpp"
+#include "antiphase/sim/survey.hpp"
+
+namespace antiphase::test {
+
+Setup setup_of(const Problem& problem, const std::string& optimizer, const std::string& loss,
+               const std::string& model) {
+  Setup setup;
+  Scene& scene = setup.scene;
+  scene.rate = 1000;
+  scene.frames = problem.reference.frames;
+  scene.references = problem.reference.channels;
+  scene.secondary = problem.secondary;
+  scene.open =
+      side_by_side(source_of("x", problem.reference, 0), source_of("d", problem.disturbance, 0));
+  FilterSpec& filter = setup.filter;
+  filter.references = scene.references;
+  filter.taps = problem.taps;
+  filter.block = problem.block;
+  filter.estimate = problem.estimate;
+  filter.eps = problem.eps;
+  filter.levels = survey(scene, filter.estimate, filter.taps).levels;
+  filter.model = registry::find(registry::models(), "model", model);
+  filter.loss = registry::find(registry::losses(), "loss", loss);
+  filter.optimizer = registry::find(registry::optimizers(), "optimizer", optimizer);
+  for (const auto& [name, weight] : {std::pair{"l1", problem.l1}, {"l2", problem.l2}}) {
+    if (weight == 0) continue;
+    filter.regularizers.push_back(registry::find(registry::regularizers(), "regularizer",
+                                                 fmt::format("{}:weight={}", name, weight)));
+  }
+  return setup;
+}
+
+Solution solve(Setup setup, double step, const Backend& backend) {
+  setup.backend = backend;
+  set_operation_threads(1);
+  Simulation simulation(setup, {{0, step}});
+  Signal error;
+  while (!simulation.done()) {
+    simulation.advance();
+    error.append(simulation.track(0).response.error);
+  }
+  return {error, simulation.engine().weights(0)};
+}
+
+Result run_settings(const std::string& job, const std::vector<std::string>& settings,
+                    Signal* errors) {
+  struct Recorder : Observer {
+    void begin_errors() override { signal = {}; }
+    void errors(const Signal& chunk) override { signal.append(chunk); }
+    Signal signal;
+  } recorder;
+  Plan plan{job, {}, {}};
+  for (const std::string& pair : settings) {
+    const size_t equals = pair.find('=');
+    plan.override_with(
+        {{&find_setting(pair.substr(0, equals)), split(pair.substr(equals + 1), '|')}});
+  }
+  Result result = run_study(prepare(plan.expand()), recorder);
+  if (errors != nullptr) *errors = recorder.signal;
+  return result;
+}
+
+double second_second_db(const Result& result) {
+  return report::segment_total(result.outcomes[0], 1).reduction_db();
+}
+
+double final_db(const Result& result) { return result.outcomes[0].scores[0].last.reduction_db(); }
+
+}  // namespace antiphase::test
