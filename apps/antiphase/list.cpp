@@ -58,6 +58,7 @@ std::string component_names() {
   std::string text;
   for (const Section& section : sections()) {
     std::vector<std::string> names;
+    names.reserve(section.entries.size());
     for (const ComponentInfo& info : section.entries) names.push_back(info.name);
     text += fmt::format("{}: {}\n", section.title, fmt::join(names, ", "));
   }

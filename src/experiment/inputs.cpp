@@ -14,7 +14,7 @@ namespace {
 // Whether a file must be resampled, and how its line says so.
 bool differs_in_rate(const std::string& name, double stored, double rate) {
   if (stored == 0 || stored == rate) return false;
-  if (!(stored > rate / 1000 && stored < rate * 1000)) {
+  if (stored < rate / 1000 || stored > rate * 1000) {
     refuse("{} is at {:g} Hz, too far from the run's {:g} Hz to resample. Check --rate.", name,
            stored, rate);
   }

@@ -102,6 +102,7 @@ std::vector<Index> find_columns(const std::string& name, const std::vector<Colum
       for (Index number = first; number <= last; ++number) found.push_back(number - 1);
     } else {
       std::vector<std::string> choices;
+      choices.reserve(columns.size());
       for (Index index = 0; index < std::ssize(columns); ++index) {
         choices.push_back(columns[index].headings.empty() ? std::to_string(index + 1)
                                                           : label(columns, index));

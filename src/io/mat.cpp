@@ -4,6 +4,7 @@
 #include <matio.h>
 
 #include <algorithm>
+#include <cmath>
 #include <memory>
 #include <mutex>
 
@@ -142,6 +143,8 @@ MatVariable read_mat(const Path& path, const std::string& variable) {
   MatVariable result{reader.read(choose(path, reader.entries(), variable))};
   const auto rate = std::ranges::find_if(reader.entries(), &Entry::is_rate);
   if (rate != reader.entries().end()) result.rate = reader.read(*rate).values[0];
+  if (!std::isfinite(result.rate) || result.rate < 0)
+    refuse("{} states the rate {}. Mend or remove that variable.", path.string(), result.rate);
   return result;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "antiphase/core/error.hpp"
 
@@ -58,8 +59,8 @@ io::Path ResultFolder::stage(const std::string& name) const {
 
 void ResultFolder::commit() const {
   for (const char* name : kResultFiles) fs::remove(folder_ / name);
-  for (auto name = kResultFiles.rbegin(); name != kResultFiles.rend(); ++name) {
-    if (fs::exists(staging_ / *name)) fs::rename(staging_ / *name, folder_ / *name);
+  for (const char* name : std::views::reverse(kResultFiles)) {
+    if (fs::exists(staging_ / name)) fs::rename(staging_ / name, folder_ / name);
   }
 }
 

@@ -16,10 +16,9 @@ std::string why(std::string_view text, const std::string& selector = "") {
 TEST(Table, ReadsTheSameNumbersHoweverTheyWereSaved) {
   for (const char* text :
        {"a,b\n0.5,-1\n-2.25,3e2\n1,0.125\n", "0.5,-1\n-2.25,3e2\n1,0.125",
-        "\xEF\xBB\xBF"
-        "a,b\r\n0.5,-1\r\n-2.25,300\r\n1,0.125\r\n",
-        "a,b\r0.5,-1\r-2.25,300\r1,0.125\r", "a;b\n0,5;-1\n-2,25;3,0E+02\n1;0,125\n",
-        "a\tb\n0,5\t-1\n-2,25\t300\n1\t0,125\n", "  0.5   -1\n -2.25\t300\n  1   .125\n",
+        "\uFEFFa,b\r\n0.5,-1\r\n-2.25,300\r\n1,0.125\r\n", "a,b\r0.5,-1\r-2.25,300\r1,0.125\r",
+        "a;b\n0,5;-1\n-2,25;3,0E+02\n1;0,125\n", "a\tb\n0,5\t-1\n-2,25\t300\n1\t0,125\n",
+        "  0.5   -1\n -2.25\t300\n  1   .125\n",
         "\"a\",\"b\"\n\"0,5\",\"-1\"\n\"-2,25\",\"300\"\n\"1\",\"0,125\"\n",
         "Run 7 of the duct,\nRate,16000\n\na,b\nV,V\n0.5,-1\n,\n-2.25,300\n1,0.125\n\n",
         "# a b\n0.5 -1\n% paused\n−2.25 +300\n1 0.125\n",
