@@ -1,4 +1,5 @@
 add_library(antiphase_kernel
+  core/fuzzy.cpp
   core/options.cpp
   core/source.cpp
   core/text.cpp
@@ -9,6 +10,7 @@ add_library(antiphase_kernel
   kernel/fxlms.cpp
   kernel/normalizer.cpp
   kernel/partitioned.cpp
+  kernel/rls.cpp
   kernel/simd.cpp
   kernel/sliding_correlation.cpp)
 add_library(antiphase::kernel ALIAS antiphase_kernel)
@@ -28,14 +30,26 @@ add_library(antiphase_autograd OBJECT
   losses/l1.cpp
   losses/l2.cpp
   losses/squared.cpp
-  models/controller.cpp
+  models/anfis.cpp
+  models/anfis_controller.cpp
+  models/anfis_model.cpp
   models/convolution.cpp
+  models/filterbank.cpp
   models/fir.cpp
+  models/hybrid_learning.cpp
+  models/subband_fir.cpp
   models/tensors.cpp
   optim/adam.cpp
+  optim/gass.cpp
+  optim/kalman.cpp
+  optim/observing_optimizer.cpp
+  optim/rls.cpp
   optim/sgd.cpp
+  optim/vss.cpp
   sim/autograd_engine.cpp
-  sim/plant.cpp)
+  sim/plant.cpp
+  sim/subband_engine.cpp
+  sim/torch_engine.cpp)
 target_link_libraries(antiphase_autograd PUBLIC antiphase_kernel torch)
 target_include_directories(antiphase_autograd SYSTEM PUBLIC ${TORCH_INCLUDE_DIRS})
 if(NOT ANTIPHASE_SEPARATE_FILES)
@@ -48,7 +62,9 @@ add_library(antiphase
   $<TARGET_OBJECTS:antiphase_autograd>
   adapt/kernel_adapter.cpp
   experiment/anc_inputs.cpp
+  experiment/cancel_inputs.cpp
   experiment/case.cpp
+  experiment/echo_timing.cpp
   experiment/experiment.cpp
   experiment/filter_choice.cpp
   experiment/inputs.cpp
@@ -62,6 +78,7 @@ add_library(antiphase
   io/audio.cpp
   io/columns.cpp
   io/file.cpp
+  io/fis.cpp
   io/input.cpp
   io/mat.cpp
   io/npy.cpp
@@ -70,18 +87,22 @@ add_library(antiphase
   io/table.cpp
   report/figures.cpp
   report/folder.cpp
+  report/fuzzy_report.cpp
   report/page.cpp
   report/plot.cpp
   report/summary.cpp
   report/table.cpp
   report/tables.cpp
   report/writer.cpp
+  sim/alignment.cpp
   sim/divergence.cpp
+  sim/echo.cpp
   sim/kernel_engine.cpp
   sim/meter.cpp
   sim/noise.cpp
   sim/scene.cpp
   sim/simulation.cpp
+  sim/sizing.cpp
   sim/sketch.cpp
   sim/spectrum.cpp
   sim/survey.cpp

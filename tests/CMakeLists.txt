@@ -12,12 +12,12 @@ function(add_test_program name library)
   gtest_discover_tests(${name} DISCOVERY_TIMEOUT 60)
 endfunction()
 
-add_library(textbook support/problem.cpp support/textbook.cpp)
+add_library(textbook support/problem.cpp support/textbook.cpp support/textbook_cancellers.cpp)
 target_include_directories(textbook PUBLIC .)
 target_link_libraries(textbook PUBLIC antiphase::kernel GTest::gmock GTest::gtest_main)
 
 add_library(closed_loop support/closed_loop.cpp)
-target_link_libraries(closed_loop PUBLIC textbook antiphase::antiphase nlohmann_json::nlohmann_json)
+target_link_libraries(closed_loop PUBLIC textbook antiphase::antiphase nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_compile_definitions(closed_loop PUBLIC
   ANTIPHASE_DATA_DIR="${ANTIPHASE_DATA_DIR}"
   ANTIPHASE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
@@ -32,18 +32,25 @@ add_test_program(kernel_tests textbook
 
 add_test_program(product_tests closed_loop
   cli/anc_command_test.cpp
+  cli/cancel_command_test.cpp
   experiment/anc_recordings_test.cpp
   experiment/anc_test.cpp
+  experiment/cancel_recordings_test.cpp
+  experiment/cancel_test.cpp
   io/input_test.cpp
   io/paths_test.cpp
   io/table_test.cpp
+  optim/cancellers_test.cpp
   report/markup_test.cpp
+  sim/alignment_test.cpp
   sim/engine_test.cpp
   sim/signals_test.cpp)
 
 # These include LibTorch, so they are compiled as one file.
 add_test_program(torch_tests closed_loop
-  adapt/adaptive_filter_test.cpp)
+  adapt/adaptive_filter_test.cpp
+  models/anfis_test.cpp
+  models/subband_test.cpp)
 if(NOT ANTIPHASE_SEPARATE_FILES)
   set_target_properties(torch_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endif()

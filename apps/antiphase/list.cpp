@@ -2,6 +2,7 @@
 
 #include "antiphase/experiment/registry.hpp"
 #include "antiphase/report/table.hpp"
+#include "antiphase/sim/echo.hpp"
 #include "antiphase/sim/noise.hpp"
 #include "commands.hpp"
 
@@ -33,7 +34,8 @@ std::vector<Section> sections() {
           section("Losses (--loss)", registry::losses()),
           section("Regularizers", registry::regularizers()),
           section("Optimizers (--optimizer)", registry::optimizers()),
-          section("Noises (--noise)", noise_types())};
+          section("Noises (--noise)", noise_types()),
+          section("Echoes (--echo)", echo_types())};
 }
 
 }  // namespace

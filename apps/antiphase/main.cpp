@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "antiphase/core/error.hpp"
+#include "antiphase/experiment/inputs.hpp"
 #include "antiphase/experiment/plan_file.hpp"
 #include "antiphase/kernel/simd.hpp"
 #include "commands.hpp"
@@ -27,6 +28,7 @@ void add_setting(CLI::App& command, const Setting& setting, Assignments& flags) 
   CLI::Option* option = command.add_option(names, CLI::callback_t(take), setting.help);
   option->group(setting.group)->option_text(value_name(setting))->take_all();
   if (!setting.is_text()) option->delimiter(',');
+  if (setting.is_switch()) option->expected(0, 1)->default_str("true")->option_text("[false]");
 }
 
 CLI::App* add_job(CLI::App& app, const std::string& name, const std::string& help,
@@ -58,6 +60,9 @@ int dispatch(int argc, char** argv) {
   std::string file;
   add_job(app, "anc", "Simulate active noise control; with no inputs, on synthetic ones", flags,
           output);
+  add_job(app, "cancel",
+          "Cancel an echo or an interference; with no inputs, compare six algorithms", flags,
+          output);
   add_job(app, "run", "Run an experiment file; flags override it", flags, output)
       ->add_option("experiment", file, "A TOML file")
       ->required();
@@ -80,6 +85,7 @@ int dispatch(int argc, char** argv) {
   }
   Plan plan = command == "run" ? read_plan(file) : Plan{command, {}, {}};
   plan.override_with(flags);
+  compare_paper_algorithms(plan);
   return run_plan(plan, output);
 }
 

@@ -7,6 +7,8 @@
 namespace antiphase {
 namespace {
 
+using Needs = ObservingOptimizer::Needs;
+
 // Longer blocks are cheaper through the controller and Ŝ by FFT than as rows of x′.
 constexpr Index kLongestFilteredBlock = 24;
 
@@ -19,6 +21,8 @@ torch::TensorOptions options_of(const Controller& controller) {
 AdaptiveFilter::AdaptiveFilter(Parts parts)
     : parts_(std::move(parts)),
       fir_(dynamic_cast<const Fir*>(parts_.controller.get())),
+      observer_(dynamic_cast<ObservingOptimizer*>(parts_.optimizer.get())),
+      needs_(observer_ != nullptr ? observer_->needs() : Needs::kGradient),
       identity_(parts_.estimate.is_identity()),
       needs_output_(std::ranges::any_of(parts_.losses, &Loss::needs_output)),
       past_(controller().history() + parts_.estimate.taps - 1),
@@ -40,8 +44,8 @@ void AdaptiveFilter::feed(const torch::Tensor& reference) {
   reference_ = torch::cat({last_frames(reference_, past_), reference.detach()}, 1);
   fed_ = reference.size(1);
   position_ = 0;
-  filtered_is_current_ = parts_.eps.has_value();
-  if (parts_.eps) {
+  filtered_is_current_ = parts_.eps && !frozen_;
+  if (filtered_is_current_) {
     filtered_.compute(reference_);
     normalizers_ = filtered_.normalizers(*parts_.eps);
   }
@@ -54,21 +58,27 @@ bool AdaptiveFilter::uses_filtered_reference(Index count) const {
 torch::Tensor AdaptiveFilter::process(Index count) {
   TORCH_CHECK(count > 0 && position_ + count <= fed_, "process wants ", count, " frames, but ",
               fed_ - position_, " are left of those fed");
-  if (uses_filtered_reference(count)) {
+  const Index start = std::exchange(position_, position_ + count);
+  const Index history = controller().history();
+  const auto output = [&](bool recorded) {
+    const torch::AutoGradMode record(recorded);
+    return controller().forward(frames(reference_, start + past_ - history, history + count));
+  };
+  if (frozen_) return output(false);
+  if (needs_ == Needs::kSignals) {
+    output_ = output(false);
+    error_share_ = -output_;
+  } else if (uses_filtered_reference(count)) {
     if (!std::exchange(filtered_is_current_, true)) filtered_.compute(reference_);
-    error_share_ = filtered_.error_share(fir_->row(), position_, count);
-    const torch::AutoGradMode record(needs_output_);
-    const Index history = controller().history();
-    output_ =
-        controller().forward(frames(reference_, position_ + past_ - history, history + count));
+    error_share_ = filtered_.error_share(fir_->row(), start, count);
+    output_ = output(needs_output_);
   } else {
     // The paper's Figure 3: the last L − 1 outputs again, at today's weights, and then through Ŝ.
-    const torch::Tensor recent = controller().forward(frames(reference_, position_, past_ + count));
+    const torch::Tensor recent = controller().forward(frames(reference_, start, past_ + count));
     error_share_ = identity_ ? -recent : negated_estimate_(recent);
     output_ = last_frames(recent, count);
   }
-  if (parts_.eps) error_share_ = error_share_ * frames(normalizers_, position_, count);
-  position_ += count;
+  if (parts_.eps) error_share_ = error_share_ * frames(normalizers_, start, count);
   return output_.requires_grad() ? output_.detach() : output_;
 }
 
@@ -81,16 +91,34 @@ torch::Tensor AdaptiveFilter::cost(const torch::Tensor& error) const {
   return total;
 }
 
+// Takes the anti-noise that really played out of e, and puts today's in: e + Ŝ∗y − Ŝ∗z.
+torch::Tensor AdaptiveFilter::error_at_todays_weights(const torch::Tensor& error,
+                                                      const torch::Tensor& share) {
+  const torch::NoGradGuard no_grad;
+  const Index history = negated_estimate_.history();
+  if (history == 0) return error;
+  if (!played_.defined()) played_ = output_.new_zeros({output_.size(0), history, output_.size(2)});
+  const torch::Tensor window = torch::cat({played_, output_}, 1);
+  played_ = last_frames(window, history);
+  return error - negated_estimate_(window) + share;
+}
+
 void AdaptiveFilter::adapt(const torch::Tensor& error) {
+  if (frozen_) return;
   TORCH_CHECK(error_share_.defined(), "adapt must follow process");
   TORCH_CHECK(error.sizes() == error_share_.sizes(), "adapt wants errors of shape ",
               error_share_.sizes(), ", not ", error.sizes());
   // The loss takes its value from the measured error and its gradient from −Ŝ∗y. That is
   // e + (z − z.detach()) without the two nodes: the operation that made z does not need it again.
   const torch::Tensor measured = std::exchange(error_share_, {});
-  measured.tensor_data().copy_(error);
+  measured.tensor_data().copy_(needs_ == Needs::kGraph ? error_at_todays_weights(error, measured)
+                                                       : error);
   parts_.optimizer->zero_grad();
-  cost(measured).backward(one_);
+  if (observer_ != nullptr) {
+    const Index length = controller().history() + error.size(1);
+    observer_->observe({frames(reference_, past_ + position_ - length, length), measured});
+  }
+  if (needs_ == Needs::kGradient) cost(measured).backward(one_);
   parts_.optimizer->step();
 }
 

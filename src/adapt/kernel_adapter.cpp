@@ -1,6 +1,7 @@
 #include "antiphase/adapt/kernel_adapter.hpp"
 
 #include "antiphase/kernel/fxlms.hpp"
+#include "antiphase/optim/kernel_rules.hpp"
 
 namespace antiphase {
 
@@ -10,12 +11,25 @@ std::string kernel_gap(const FilterSpec& spec) {
   for (const auto& regularizer : spec.regularizers) {
     if (regularizer.name() != "l2") return "the regularizer " + regularizer.name();
   }
-  if (spec.optimizer.name() != "sgd") return "the optimizer " + spec.optimizer.name();
-  return spec.optimizer.options.number("momentum") > 0 ? "momentum" : "";
+  const std::string& optimizer = spec.optimizer.name();
+  if (optimizer == "sgd") return spec.optimizer.options.number("momentum") > 0 ? "momentum" : "";
+  if (optimizer == "vss") return "";
+  if (optimizer != "gass" && optimizer != "rls") return "the optimizer " + optimizer;
+  const bool plain = spec.estimate.is_identity() && spec.block == 1 && spec.regularizers.empty();
+  return plain ? "" : optimizer + " with a secondary path, blocks or a regularizer";
 }
 
 template <class T>
 std::unique_ptr<kernel::Filter<T>> make_kernel_filter(const FilterSpec& spec, double step) {
+  const auto& optimizer = spec.optimizer;
+  if (optimizer.name() == "rls") {
+    kernel::RlsOptions options =
+        fir_rls_options(optimizer.options, spec.levels, spec.references * spec.taps);
+    options.references = spec.references;
+    options.outputs = spec.sources();
+    options.taps = spec.taps;
+    return std::make_unique<kernel::Rls<T>>(options);
+  }
   kernel::FxlmsOptions options{.references = spec.references,
                                .taps = spec.taps,
                                .estimate = spec.estimate,
@@ -24,6 +38,10 @@ std::unique_ptr<kernel::Filter<T>> make_kernel_filter(const FilterSpec& spec, do
                                .block = spec.block};
   for (const auto& regularizer : spec.regularizers)
     options.l2 += regularizer.options.number("weight");
+  if (optimizer.name() == "vss")
+    options.rule = variable_step_rule(optimizer.options, spec.step_context(step));
+  if (optimizer.name() == "gass")
+    options.rule = gradient_adaptive_rule(optimizer.options, spec.step_context(step));
   return std::make_unique<kernel::Fxlms<T>>(options);
 }
 

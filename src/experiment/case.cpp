@@ -2,12 +2,15 @@
 
 #include <sched.h>
 
+#include <cmath>
 #include <map>
 
 #include "antiphase/core/error.hpp"
 #include "antiphase/core/limits.hpp"
 #include "antiphase/core/parallel.hpp"
 #include "antiphase/core/stopwatch.hpp"
+#include "antiphase/core/subbands.hpp"
+#include "antiphase/experiment/echo_timing.hpp"
 #include "antiphase/experiment/filter_choice.hpp"
 #include "antiphase/experiment/step_search.hpp"
 #include "antiphase/sim/survey.hpp"
@@ -39,6 +42,22 @@ void fill_run_defaults(Experiment& experiment) {
   experiment.trials = experiment.trials.value_or(1);
 }
 
+// Scoring starts after the training stretch, or halfway through a synthetic echo.
+void plan_training(const Experiment& experiment, Setup& setup) {
+  const double share = experiment.train.value_or(1);
+  Training& training = setup.training;
+  training.epochs = experiment.epochs.value_or(0);
+  training.frames =
+      std::max<Index>(1, std::llround(share * static_cast<double>(setup.scene.frames)));
+  training.freeze = experiment.freeze == "true";
+  if (training.epochs == 0 && experiment.train)
+    refuse("--train says what --epochs see. Add --epochs.");
+  if (training.epochs == 0 && training.freeze)
+    refuse("--freeze would keep the weights at zero. Add --epochs.");
+  const double usual = experiment.echo.empty() ? 0 : 0.5;
+  setup.score_from = experiment.score_from.value_or(share < 1 ? share : usual);
+}
+
 class Preparer {
  public:
   explicit Preparer(bool comparison) : comparison_(comparison) {}
@@ -50,7 +69,13 @@ class Preparer {
     if (!cases_.contains(key)) cases_[key] = prepare_anew(wanted.experiment);
     Case prepared = cases_[key];
     prepared.name = wanted.name;
-    prepared.experiment.step = wanted.experiment.step;
+    if (prepared.takes_step()) {
+      prepared.experiment.step = wanted.experiment.step;
+    } else if (wanted.experiment.step) {
+      prepared.experiment.step.reset();
+      prepared.notes.push_back(
+          fmt::format("--step has no effect on {}.", prepared.setup->filter.optimizer.name()));
+    }
     return prepared;
   }
 
@@ -58,7 +83,8 @@ class Preparer {
   std::shared_ptr<const Inputs> inputs_for(Experiment& experiment) {
     const std::string key = key_of(experiment, shapes_inputs);
     if (!inputs_.contains(key)) {
-      const auto inputs = std::make_shared<const Inputs>(load_anc(experiment));
+      const auto inputs = std::make_shared<const Inputs>(
+          (experiment.job == "anc" ? load_anc : load_cancel)(experiment));
       inputs_[key] = {inputs, experiment};
     }
     const auto& [inputs, filled] = inputs_[key];
@@ -75,6 +101,20 @@ class Preparer {
     return surveys_[key];
   }
 
+  void align(Case& prepared, Setup& setup) {
+    const Inputs* inputs = prepared.inputs.get();
+    if (inputs->recordings.empty() || !can_align(setup.scene)) {
+      if (prepared.experiment.align == "on")
+        refuse("--align on needs half a second of recorded audio at 4 kHz or more. Leave it out.");
+      return;
+    }
+    const Stopwatch stopwatch;
+    if (!alignments_.contains(inputs))
+      alignments_[inputs] = find_alignment(setup.scene, prepared.loudest);
+    use_alignment(alignments_[inputs], prepared, setup);
+    if (prepared.reference_shift != 0) prepared.search_seconds += stopwatch.seconds();
+  }
+
   Case prepare_anew(const Experiment& wanted) {
     Case prepared;
     Experiment& experiment = prepared.experiment = wanted;
@@ -82,8 +122,8 @@ class Preparer {
     prepared.notes = prepared.inputs->notes;
     Setup setup{
         prepared.inputs->scene, choose_filter(experiment, *prepared.inputs, prepared.notes), {}};
-    setup.backend = choose_backend(experiment, setup.filter, setup.scene, comparison_);
-    setup.score_from = experiment.score_from.value_or(0);
+    plan_training(experiment, setup);
+    setup.backend = choose_backend(experiment, setup, comparison_);
     if (!setup.scene.random && prepared.trials() > 1) {
       prepared.notes.emplace_back(
           "Nothing in this experiment is random, so its trials are all the same.");
@@ -92,12 +132,17 @@ class Preparer {
     const Survey& found = survey_of(*prepared.inputs, setup.filter.taps);
     setup.filter.levels = found.levels;
     prepared.loudest = found.loudest;
-    if (setup.filter.loss.options.flag("normalize")) {
+    align(prepared, setup);
+    if (setup.filter.eps) {
       experiment.eps = setup.filter.eps =
           experiment.eps.value_or(kRelativeEps * found.levels.normalizer);
     }
     // Components check their options as they are built: find a mistake before any long work.
-    make_engine(setup.filter, setup.scene, std::vector{0.0}, setup.backend);
+    const auto engine =
+        make_engine(setup.filter, setup.scene,
+                    std::vector{experiment.step.value_or(Options::kLargest)}, setup.backend);
+    if (setup.training.epochs > 0 && !engine->learns_offline())
+      refuse("--epochs needs a pure or parallel ANFIS with no secondary path.");
     prepared.setup = std::make_shared<const Setup>(std::move(setup));
     return prepared;
   }
@@ -105,6 +150,7 @@ class Preparer {
   bool comparison_;
   std::map<std::string, std::pair<std::shared_ptr<const Inputs>, Experiment>> inputs_;
   std::map<std::pair<const Inputs*, Index>, Survey> surveys_;
+  std::map<const Inputs*, std::optional<Alignment>> alignments_;
   std::map<std::string, Case> cases_;
 };
 
@@ -115,6 +161,12 @@ Index Case::threads() const {
   cpu_set_t allowed;
   return experiment.threads.value_or(
       sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1);
+}
+
+Index Case::latency() const {
+  const Index window =
+      setup->filter.model.type->in_subbands ? Subbands::for_rate(setup->scene.rate).window() : 0;
+  return window + std::max<Index>(-reference_shift, 0);
 }
 
 std::vector<Case> prepare(const std::vector<NamedExperiment>& experiments) {
@@ -134,11 +186,11 @@ std::vector<Case> prepare(const std::vector<NamedExperiment>& experiments) {
 void choose_steps(std::vector<Case>& cases) {
   std::map<std::string, std::vector<Case*>> by_search;
   for (Case& one : cases) {
-    if (one.experiment.step) continue;
+    if (one.experiment.step || !one.takes_step()) continue;
     const std::string key = key_of(one.experiment, [](const Setting& setting) {
       return shapes_inputs(setting) || (setting.group == "Filter" && !setting.is_text());
     });
-    by_search[key + (one.setup->filter.eps ? "normalised" : "")].push_back(&one);
+    by_search[fmt::format("{}{}", key, one.reference_shift)].push_back(&one);
   }
   parallel_for(std::ssize(by_search), cases.at(0).threads(), [&](Index index) {
     const std::vector<Case*>& sharing = std::next(by_search.begin(), index)->second;
@@ -147,7 +199,7 @@ void choose_steps(std::vector<Case>& cases) {
     for (Case* one : sharing) {
       one->experiment.step = default_step(*one->setup, hints);
       one->step_was_searched = true;
-      one->search_seconds = stopwatch.seconds();
+      one->search_seconds += stopwatch.seconds();
     }
   });
 }

@@ -1,8 +1,12 @@
 #include "antiphase/experiment/filter_choice.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "antiphase/adapt/kernel_adapter.hpp"
 #include "antiphase/core/limits.hpp"
 #include "antiphase/experiment/registry.hpp"
+#include "antiphase/sim/sizing.hpp"
 
 namespace antiphase {
 namespace {
@@ -16,39 +20,123 @@ Component<Type> choose(const std::vector<Type>& types, const char* kind, std::st
   return component;
 }
 
+bool is_recorded_audio(const Inputs& inputs) {
+  return !inputs.recordings.empty() && inputs.scene.rate >= 4000;
+}
+
+// A part that only one preset has brings that preset with it. Otherwise `cancel` looks at the data.
+std::string default_algorithm(const Experiment& experiment, const Inputs& inputs,
+                              std::vector<std::string>& notes) {
+  const auto& presets = registry::algorithms();
+  const auto by_model =
+      std::ranges::find(presets, component_name(experiment.model), &registry::Algorithm::model);
+  const auto by_optimizer = std::ranges::find(presets, component_name(experiment.optimizer),
+                                              &registry::Algorithm::optimizer);
+  if (by_optimizer != presets.end() && by_optimizer->optimizer != "sgd")
+    return by_optimizer->info.name;
+  const bool names_learning = !experiment.optimizer.empty() || !experiment.loss.empty();
+  if (by_model != presets.end() && by_model->model != "fir" && !names_learning)
+    return by_model->info.name;
+  if (experiment.job == "anc" || names_learning) return "nlms";
+
+  const auto picked = [&](const char* name, const char* reason) {
+    notes.push_back(
+        fmt::format("The algorithm is {}, {}. --algorithm picks another.", name, reason));
+    return name;
+  };
+  if (experiment.step || experiment.l1 || experiment.l2 || experiment.eps)
+    return picked("nlms", "since it takes a step, ε and penalties");
+  if (is_recorded_audio(inputs) && experiment.model.empty())
+    return picked("kalman", "which suits audio: it withstands double talk");
+  if (experiment.taps.value_or(0) * inputs.scene.references > 1024)
+    return picked("nlms", "which suits this many taps");
+  return picked("rls", "which learns a short filter fastest");
+}
+
+bool grows_as_square(const FilterSpec& filter) {
+  return filter.optimizer.type->bytes != nullptr && !filter.model.type->in_subbands;
+}
+
+// Audio needs a quarter of a second of echo, or 16 ms where the cost grows with the taps squared.
+Index default_taps(const Experiment& experiment, const Inputs& inputs, const FilterSpec& filter) {
+  const bool costly = grows_as_square(filter);
+  if (experiment.job == "anc") return costly ? 128 : 512;
+  return is_recorded_audio(inputs) ? std::lround(inputs.scene.rate * (costly ? 0.016 : 0.256)) : 16;
+}
+
 }  // namespace
+
+void require_compatible(const FilterSpec& filter) {
+  const OptimizerType& optimizer = *filter.optimizer.type;
+  const bool subbands = filter.model.type->in_subbands;
+  if (optimizer.least_squares &&
+      (filter.loss.name() != "squared" || filter.eps || !filter.regularizers.empty())) {
+    refuse(
+        "The optimizer {} solves plain least squares, so it takes no other loss, normalisation or "
+        "regularizer. "
+        "Use --loss squared alone, or another optimizer.",
+        optimizer.info.name);
+  }
+  if (optimizer.in_subbands && (!subbands || filter.block > 1)) {
+    refuse(
+        "The optimizer {} steps through the frames of a subband model, one at a time. Use --model "
+        "subband and no --block.",
+        optimizer.info.name);
+  }
+  if (subbands && optimizer.least_squares && !optimizer.in_subbands) {
+    refuse("The model {} has a least-squares optimizer of its own. Use --optimizer kalman.",
+           filter.model.name());
+  }
+  if (subbands && !filter.estimate.is_identity()) {
+    refuse(
+        "The model {} answers a whole window late, which is too late to drive a loudspeaker. Use "
+        "it with cancel.",
+        filter.model.name());
+  }
+}
 
 FilterSpec choose_filter(Experiment& experiment, const Inputs& inputs,
                          std::vector<std::string>& notes) {
-  if (experiment.algorithm.empty()) experiment.algorithm = "nlms";
+  if (experiment.algorithm.empty())
+    experiment.algorithm = default_algorithm(experiment, inputs, notes);
   const registry::Algorithm& preset = registry::find_algorithm(experiment.algorithm);
   experiment.algorithm = preset.info.name;
-  experiment.taps = experiment.taps.value_or(512);
+
   experiment.block = experiment.block.value_or(1);
 
   FilterSpec filter;
   filter.references = inputs.scene.references;
-  filter.taps = *experiment.taps;
+  filter.rate = inputs.scene.rate;
   filter.block = *experiment.block;
   filter.estimate = inputs.estimate;
   filter.model = choose(registry::models(), "model", experiment.model, preset.model);
   filter.loss = choose(registry::losses(), "loss", experiment.loss, preset.loss);
   filter.optimizer =
       choose(registry::optimizers(), "optimizer", experiment.optimizer, preset.optimizer);
+  experiment.taps = filter.taps =
+      experiment.taps.value_or(default_taps(experiment, inputs, filter));
   for (const auto& [name, weight] : {std::pair{"l1", experiment.l1}, {"l2", experiment.l2}}) {
     if (weight.value_or(0) == 0) continue;
     filter.regularizers.push_back(registry::find(registry::regularizers(), "regularizer",
                                                  fmt::format("{}:weight={}", name, *weight)));
   }
-  if (experiment.eps && !filter.loss.options.flag("normalize")) {
+  if (filter.loss.options.flag("normalize"))
+    filter.eps = experiment.eps.value_or(1);  // until the levels are known
+  require_compatible(filter);
+  if (const Index unknowns = filter.model.type->parameters(filter.model.options, filter.sizes(1));
+      grows_as_square(filter) && unknowns > 1024) {
+    notes.push_back(
+        fmt::format("{} costs the square of its {} weights for each sample, so this may take long.",
+                    filter.optimizer.name(), unknowns));
+  }
+  if (experiment.eps && !filter.eps) {
     notes.emplace_back("--eps has no effect, since the loss is not normalised.");
   }
   return filter;
 }
 
-Backend choose_backend(const Experiment& experiment, const FilterSpec& filter, const Scene& scene,
-                       bool comparison) {
-  const std::string gap = kernel_gap(filter);
+Backend choose_backend(const Experiment& experiment, const Setup& setup, bool comparison) {
+  const std::string gap = kernel_gap(setup.filter);
   const bool wants_cuda = experiment.device == "cuda";
   if (!gap.empty() &&
       (experiment.engine == "kernel" || (experiment.engine == "both" && !comparison))) {
@@ -68,7 +156,7 @@ Backend choose_backend(const Experiment& experiment, const FilterSpec& filter, c
   backend.float64 = experiment.precision == "float64";
   const bool uses_autograd = !backend.kernel || experiment.engine == "both";
   if (uses_autograd && experiment.device != "cpu" && cuda_is_available()) backend.device = "cuda";
-  if (const double bytes = run_bytes(filter, scene, !uses_autograd); bytes > limits::kRunBytes) {
+  if (const double bytes = run_bytes(setup, !uses_autograd); bytes > limits::kRunBytes) {
     refuse(
         "One run would need about {:.0f} GB of memory, past the limit of {:.0f}. Use fewer taps or "
         "channels.",

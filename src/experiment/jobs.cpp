@@ -1,5 +1,7 @@
 #include "antiphase/experiment/jobs.hpp"
 
+#include "antiphase/sim/sizing.hpp"
+
 #include <algorithm>
 #include <cmath>
 
@@ -12,8 +14,7 @@ Index batch_size(const Setup& setup) {
   constexpr double kBatchBytes = 1e9;
   const bool kernel = setup.backend.kernel;
   const Index wanted = kernel ? std::clamp<Index>(50'000 / setup.scene.frames, 1, 32) : 256;
-  const auto affordable =
-      static_cast<Index>(kBatchBytes / run_bytes(setup.filter, setup.scene, kernel));
+  const auto affordable = static_cast<Index>(kBatchBytes / run_bytes(setup, kernel));
   return std::clamp<Index>(affordable, 1, wanted);
 }
 

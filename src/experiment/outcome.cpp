@@ -54,6 +54,20 @@ const Score* Outcome::first_diverged() const {
   return found == scores.end() ? nullptr : &*found;
 }
 
+Score Outcome::pooled() const {
+  const auto count = static_cast<double>(sound_trials());
+  if (count == 0) return scores.at(0);
+  Score total;
+  for (const Score& score : scores) {
+    if (score.diverged) continue;
+    total.whole += score.whole;
+    total.scored += score.scored;
+    total.last += score.last;
+    total.effort += score.effort / count;
+  }
+  return total;
+}
+
 double Outcome::spread_db(Index point) const {
   const auto count = static_cast<double>(sound_trials());
   if (count < 2) return 0;

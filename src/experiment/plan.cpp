@@ -25,7 +25,8 @@ Assignments layered(Assignments older, const Assignments& newer) {
 
 // A number needs its setting's name beside it; "adam" does not.
 std::string with_label(const std::string& name, const Setting& setting, const std::string& value) {
-  return name + (name.empty() ? "" : ", ") + (setting.is_text() ? "" : setting.name + "=") + value;
+  return name + (name.empty() ? "" : ", ") +
+         (setting.is_text() && setting.choices.empty() ? "" : setting.name + "=") + value;
 }
 
 std::vector<NamedExperiment> combinations(const NamedExperiment& base,

@@ -16,7 +16,8 @@ std::string scalar_text(const toml::node& node) {
   if (const auto* text = node.as_string()) return text->get();
   if (const auto* integer = node.as_integer()) return std::to_string(integer->get());
   if (const auto* number = node.as_floating_point()) return fmt::format("{}", number->get());
-  refuse("A value must be text, a number, or a list of those.");
+  if (const auto* flag = node.as_boolean()) return flag->get() ? "true" : "false";
+  refuse("A value must be text, a number, true, false, or a list of those.");
 }
 
 class PlanReader {
@@ -57,7 +58,7 @@ class PlanReader {
           refuse("A newer Antiphase wrote this file. Upgrade to read it.");
         }
       } else if (key == "job") {
-        plan.job = one_of("job", scalar_text(node), {"anc"});
+        plan.job = one_of("job", scalar_text(node), {"anc", "cancel"});
       } else if (key == "variant" && node.is_array_of_tables()) {
         for (const toml::node& item : *node.as_array()) {
           plan.variants.push_back(read_variant(*item.as_table(), plan.variants.size() + 1));
@@ -116,7 +117,8 @@ std::string toml_line(const Setting& setting, const Experiment& experiment) {
   std::string value = setting.get(experiment);
   if (value.empty()) return {};
   if (setting.is_file) value = std::filesystem::absolute(value).string();
-  return fmt::format("{} = {}\n", setting.name, setting.is_text() ? toml_string(value) : value);
+  return fmt::format("{} = {}\n", setting.name,
+                     setting.is_text() && !setting.is_switch() ? toml_string(value) : value);
 }
 
 }  // namespace

@@ -53,7 +53,18 @@ const std::vector<Algorithm>& algorithms() {
        "fir",
        "squared:normalize=true",
        "sgd",
-       {"fxnlms", "mcfxnlms"}}};
+       {"fxnlms", "mcfxnlms"}},
+      {{"vss-lms", "LMS with Kwong and Johnston's variable step.", {}}, "fir", "squared", "vss"},
+      {{"gass-lms", "LMS with a gradient-adaptive step.", {}}, "fir", "squared", "gass"},
+      {{"rls", "Recursive least squares.", {}}, "fir", "squared", "rls"},
+      {{"anfis", "A neuro-fuzzy filter, for a path that is not linear.", {}},
+       "anfis",
+       "squared",
+       "rls"},
+      {{"kalman", "An echo canceller for speech, which withstands double talk.", {}},
+       "subband",
+       "squared",
+       "kalman"}};
   return presets;
 }
 

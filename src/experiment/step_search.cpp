@@ -60,6 +60,14 @@ class Ladder {
   }
   double score(Index rung) { return at(rung).score; }
 
+  /// The largest step so far that gave at least half the reduction of `best`, in decibels.
+  double boldest(Index best) {
+    const double least = std::min(score(best), score(best) / 2);
+    return step(std::ranges::find_if(tried_, [&](const auto& tried) {
+                  return tried.second.score >= least;
+                })->first);
+  }
+
  private:
   double normalized_trace() const {
     const double normalizer = twin_.filter.levels.normalizer;
@@ -118,7 +126,7 @@ StepHints search_step(const Setup& setup, Index loudest) {
   const auto weights = static_cast<double>(filter.references * filter.sources() * filter.taps);
   double gradient = ladder.at(best).error * std::sqrt(terms * filter.levels.normalizer / weights);
   if (filter.eps) gradient /= *filter.eps + filter.levels.normalizer;
-  return {ladder.step(best), gradient};
+  return {ladder.step(best), gradient, std::max(ladder.step(best), ladder.boldest(best) / 2)};
 }
 
 double default_step(const Setup& setup, const StepHints& hints) {

@@ -19,6 +19,13 @@ Index operation_threads(const Case& first, Index jobs) {
   return jobs == 1 && weights * filter.mics() >= (1 << 19) ? first.threads() : 1;
 }
 
+void keep_model(const Simulation& simulation, Detail& detail) {
+  detail.weights = simulation.engine().weights(0);
+  detail.fuzzy_systems = simulation.engine().fuzzy_systems(0);
+  std::erase_if(detail.fuzzy_systems,
+                [](const FuzzySystem& system) { return !system.is_finite(); });
+}
+
 // Adds up the jobs' progress, and follows the first trial of a single case.
 class Monitor {
  public:
@@ -36,7 +43,7 @@ class Monitor {
       result_.detail->sketch.add(result_.cases[0].setup->scene, simulation.chunk(0), track.response,
                                  track.sound);
       observer_.errors(track.response.error.slice(0, track.sound));
-      if (simulation.done()) result_.detail->weights = simulation.engine().weights(0);
+      if (simulation.done()) keep_model(simulation, *result_.detail);
     }
     const double fraction = simulation.done() ? 1
                                               : static_cast<double>(simulation.position()) /
@@ -78,16 +85,17 @@ void run_jobs(Result& result, Observer& observer) {
 }
 
 // By the end of its chunk a diverged run's weights are lost, so it is run again up to that frame.
-FirMatrix weights_after(const Case& one, Index frames) {
+void keep_model_after(const Case& one, Index frames, Detail& detail) {
   Setup setup = *one.setup;
   setup.scene.frames = frames;
   Simulation simulation(setup, {{0, one.step()}});
   while (!simulation.done()) simulation.advance();
-  return simulation.engine().weights(0);
+  keep_model(simulation, detail);
 }
 
 // The kernel tries the whole signal. Autograd is slow, and stops well after the old divergence.
 std::optional<double> working_step(const Case& one, const Score& diverged) {
+  if (!one.takes_step()) return std::nullopt;
   const Setup& setup = *one.setup;
   const double searched =
       one.step_was_searched ? one.step() : default_step(setup, search_step(setup, one.loudest));
@@ -111,7 +119,7 @@ void handle_divergence(Result& result, Observer& observer) {
     run_jobs(result, observer);
   }
   if (const Score& first = result.outcomes[0].scores[0]; first.diverged) {
-    result.detail->weights = weights_after(one, first.frames);
+    keep_model_after(one, first.frames, *result.detail);
   }
 }
 

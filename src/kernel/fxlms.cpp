@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace antiphase::kernel {
 namespace {
@@ -26,6 +27,7 @@ Fxlms<T>::Fxlms(const FxlmsOptions& options)
       block_(options.block),
       step_(options.step),
       l2_(options.l2),
+      rule_(options.rule),
       fft_(fold_size(options)),
       fold_(fft_.bins()),
       delay_(round_up(path_taps_ - 1 + block_ - 1, fold_)),
@@ -40,6 +42,7 @@ Fxlms<T>::Fxlms(const FxlmsOptions& options)
       history_(references_, settled_filter_.partitions() + delay_ / fold_ + 1, fold_),
       correlation_(references_, taps_, delay_ + fold_, fold_),
       held_(block_ * mics_),
+      last_held_(mics_),
       coefficients_(2 * fold_),
       product_(2 * fold_),
       change_(2 * fold_) {
@@ -82,8 +85,8 @@ template <class T>
 void Fxlms<T>::adapt(const T* error) {
   T* gains = &held_[held_count_++ * mics_];
   for (Index m = 0; m < mics_; ++m) {
-    gains[m] = static_cast<T>(step_) * error[m];
-    if (normalizer_) gains[m] *= normalizer_->factor(m, time_);
+    gains[m] = normalizer_ ? error[m] * normalizer_->factor(m, time_) : error[m];
+    held_energy_ += static_cast<double>(error[m]) * error[m];
   }
   ++time_;
   if (held_count_ == block_) take_step();
@@ -98,6 +101,8 @@ void Fxlms<T>::finish() {
 template <class T>
 void Fxlms<T>::take_step() {
   const Simd<T>& ops = fft_.ops();
+  if (const auto* rule = std::get_if<GradientAdaptiveStep>(&rule_)) adapt_step_to_gradients(*rule);
+  for (Index i = 0; i < held_count_ * mics_; ++i) held_[i] *= static_cast<T>(step_);
   if (l2_ > 0) {
     const double leak = step_ * l2_ * static_cast<double>(held_count_);
     const auto loss = static_cast<T>(-leak);
@@ -111,7 +116,19 @@ void Fxlms<T>::take_step() {
                      mics_, &held_[held * mics_], path_stride_);
     }
   }
+  if (const auto* rule = std::get_if<VariableStep>(&rule_))
+    step_ = rule->next(step_, held_energy_ / static_cast<double>(held_count_));
   held_count_ = 0;
+  held_energy_ = 0;
+}
+
+// With no secondary path, g(n)ᵀg(n−1) = e(n)ᵀe(n−1)·r(n−1, n).
+template <class T>
+void Fxlms<T>::adapt_step_to_gradients(const GradientAdaptiveStep& rule) {
+  double product = 0;
+  for (Index m = 0; m < mics_; ++m)
+    product += static_cast<double>(held_[m]) * std::exchange(last_held_[m], held_[m]);
+  step_ = rule.next(step_, product * correlation_.lags()[delay_ + fold_ - 2]);
 }
 
 // w̃ₖⱼ[i] += Σₐ cₖ(a)·xⱼ(a − i) over the oldest fold of coefficients: a correlation, by FFT.

@@ -20,6 +20,7 @@ Simd<T> operations() {
           .add_scaled = add_scaled<T>,
           .add_squares = add_squares<T>,
           .add_leaking = add_leaking<T>,
+          .downdate = downdate<T>,
           .spectral_sum = spectral_sum<T>,
           .spectral_correlate = spectral_correlate<T>,
           .fft_pass = fft_pass<T>,

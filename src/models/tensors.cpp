@@ -24,6 +24,12 @@ torch::Tensor to_tensor(const FirMatrix& filters, const torch::TensorOptions& op
   return copy_of(filters.values, {filters.outputs, filters.inputs, filters.taps}, options);
 }
 
+torch::Tensor flatten_runs(const std::vector<torch::Tensor>& tensors) {
+  std::vector<torch::Tensor> rows = tensors;
+  for (torch::Tensor& row : rows) row = row.flatten(1);
+  return rows.size() == 1 ? rows[0] : torch::cat(rows, 1);
+}
+
 Array to_array(const torch::Tensor& tensor) {
   const torch::Tensor host = tensor.detach().to(torch::kCPU, torch::kFloat64).contiguous();
   const double* values = host.const_data_ptr<double>();

@@ -1,8 +1,7 @@
 #include <torch/optim/sgd.h>
 
 #include "antiphase/core/error.hpp"
-#include "antiphase/models/controller.hpp"
-#include "antiphase/optim/optimizer_type.hpp"
+#include "antiphase/optim/torch_optimizer.hpp"
 
 namespace antiphase {
 
@@ -19,7 +18,7 @@ OptimizerType sgd_optimizer() {
             if (settings.nesterov() && settings.momentum() == 0) {
               refuse("sgd:nesterov needs momentum, as in sgd:nesterov=true,momentum=0.9.");
             }
-            return std::make_shared<torch::optim::SGD>(context.controller.parameters(), settings);
+            return make_torch_optimizer<torch::optim::SGD>(context, settings, 2);
           },
           // Momentum multiplies a steady gradient by 1 / (1 − β), and its lag costs stability.
           [](const Options& options, const StepHints& hints) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "antiphase/report/fuzzy_report.hpp"
 #include "antiphase/report/summary.hpp"
 #include "antiphase/sim/spectrum.hpp"
 
@@ -14,14 +15,18 @@ namespace {
 constexpr Index kMostLines = 16;
 constexpr int kGrey = 7;
 
-Plot waveform(const Sketch& sketch, double rate) {
-  Plot plot{"waveform", "Error at microphone 1", "Time (s)", "Amplitude"};
+// What d and e are called.
+std::string signal_name(const Case& one, bool before) {
+  if (one.experiment.job == "anc") return before ? "control off" : "control on";
+  return before ? "mixture" : "output";
+}
+
+Plot waveform(const Case& one, const Sketch& sketch) {
+  Plot plot{"waveform", "Waveforms of " + mic_name(one, 0), "Time (s)", "Amplitude"};
   for (const Index column : {0, 2}) {
-    Series band{.label = column == 0 ? "control off" : "control on",
-                .x = {},
-                .colour = column == 0 ? kGrey : 0};
+    Series band{.label = signal_name(one, column == 0), .x = {}, .colour = column == 0 ? kGrey : 0};
     for (Index row = 0; row < sketch.envelope.frames; ++row) {
-      band.x.push_back(static_cast<double>(row * sketch.width) / rate);
+      band.x.push_back(seconds_of(one, row * sketch.width));
       band.low.push_back(sketch.envelope(row, column));
       band.high.push_back(sketch.envelope(row, column + 1));
     }
@@ -43,25 +48,68 @@ Series curve_of(const Case& one, const Outcome& outcome) {
   return series;
 }
 
-Plot learning_curves(const Result& result) {
-  Plot plot{"learning-curve", "Learning curve", "Time (s)", "Noise reduction (dB)"};
-  for (const Index index : ranking(result)) {
-    if (std::ssize(plot.series) == kMostLines) {
-      plot.title += fmt::format(" of the best {} cases", kMostLines);
-      break;
-    }
-    plot.series.push_back(curve_of(result.cases[index], result.outcomes[index]));
-    if (result.cases.size() > 1 && result.outcomes[index].sound_trials() == 0)
-      plot.series.back().label += " (diverged)";
+// The best cases on one set of inputs.
+Plot learning_curves(const Result& result, std::span<const Index> ranked, size_t number) {
+  const Case& best = result.cases[ranked[0]];
+  Plot plot{number == 1 ? "learning-curve" : fmt::format("learning-curve-{}", number),
+            "Learning curve", "Time (s)", curve_name(best) + " (dB)"};
+  if (ranked.size() > kMostLines) plot.title += fmt::format(" of the best {} cases", kMostLines);
+  if (best.trials() > 1) plot.title += ", with one standard deviation between trials";
+  // In the order given, so that a case has the same colour in every group.
+  std::vector<Index> shown(ranked.begin(),
+                           ranked.begin() + std::min(std::ssize(ranked), kMostLines));
+  std::ranges::sort(shown);
+  for (const Index index : shown) {
+    Series& series =
+        plot.series.emplace_back(curve_of(result.cases[index], result.outcomes[index]));
+    if (!result.detail && result.outcomes[index].sound_trials() == 0) series.label += " (diverged)";
   }
-  if (result.cases[0].trials() > 1) plot.title += ", with one standard deviation between trials";
   return plot;
+}
+
+std::vector<Plot> comparison_figures(const Result& result) {
+  constexpr size_t kMostGroups = 8;
+  const std::vector<Index> order = ranking(result);
+  std::vector<std::span<const Index>> groups;
+  for (auto first = order.begin(); first != order.end(); first += std::ssize(groups.back())) {
+    groups.emplace_back(first, std::find_if(first, order.end(), [&](Index index) {
+                          return result.cases[index].inputs != result.cases[*first].inputs;
+                        }));
+  }
+  if (groups.size() == order.size() || groups.size() > kMostGroups) groups = {order};
+  std::vector<Plot> plots(groups.size());
+  for (size_t i = 0; i < groups.size(); ++i) plots[i] = learning_curves(result, groups[i], i + 1);
+  return plots;
+}
+
+std::vector<Plot> quality_figures(const Case& one, const Outcome& outcome) {
+  Plot snr{"snr",
+           "Signal-to-noise ratio",
+           "Time (s)",
+           "SNR (dB)",
+           {{.label = "in", .x = {}, .colour = kGrey}, {.label = "out", .x = {}, .colour = 0}}};
+  Plot mse{"mse", "Mean square error against the clean signal", "Time (s)", "MSE (dB)", {{"", {}}}};
+  // Against the clean signal's mean power, so that its pauses do not swamp the curve.
+  Energies whole;
+  for (const Energies& point : outcome.curve) whole += point;
+  for (Index point = 0; point < std::ssize(outcome.curve); ++point) {
+    Energies sums = outcome.curve[point];
+    sums.clean = whole.clean * sums.samples / whole.samples;
+    const auto add = [&](Series& series, double level) {
+      series.x.push_back(point_seconds(one, outcome, point));
+      series.y.push_back(std::clamp(level, -150.0, 150.0));
+    };
+    add(snr.series[0], sums.snr_in_db());
+    add(snr.series[1], sums.snr_out_db());
+    add(mse.series[0], decibels(sums.mse(), 1));
+  }
+  return {snr, mse};
 }
 
 Plot per_second(const Case& one, const Outcome& outcome) {
   const MeterLayout& layout = outcome.layout;
-  Plot plot{"per-second", "Reduction in each second", "End of the second (s)",
-            "Noise reduction (dB)"};
+  Plot plot{"per-second", curve_name(one) + " in each second", "End of the second (s)",
+            curve_name(one) + " (dB)"};
   const Index segments = std::ssize(outcome.segments) / layout.mics;
   for (Index mic = 0; mic < std::min(layout.mics, kMostLines); ++mic) {
     Series series{.label = mic_name(one, mic), .x = {}, .markers = segments <= 60};
@@ -74,7 +122,8 @@ Plot per_second(const Case& one, const Outcome& outcome) {
   return plot;
 }
 
-Plot spectra(const Sketch& sketch, double rate) {
+Plot spectra(const Case& one, const Sketch& sketch) {
+  const double rate = one.setup->scene.rate;
   const double seconds = static_cast<double>(sketch.error.frames) / rate;
   Plot plot{"spectra",
             fmt::format("Spectra over the last {:.3g} s, averaged over the microphones", seconds),
@@ -89,7 +138,7 @@ Plot spectra(const Sketch& sketch, double rate) {
     const std::vector<double> energies = spectrum.finish();
     const double bin_hertz = rate / 2 / static_cast<double>(energies.size());
     const bool off = signal == &sketch.disturbance;
-    Series series{.label = off ? "control off" : "control on", .x = {}, .colour = off ? kGrey : 0};
+    Series series{.label = signal_name(one, off), .x = {}, .colour = off ? kGrey : 0};
     for (size_t bin = 0; bin < energies.size(); ++bin) {
       series.x.push_back((static_cast<double>(bin) + 0.5) * bin_hertz);
       series.y.push_back(
@@ -127,13 +176,18 @@ Plot weights_plot(const FirMatrix& weights) {
 }  // namespace
 
 std::vector<Plot> figures(const Result& result) {
-  if (!result.detail) return {learning_curves(result)};
+  std::vector<Plot> plots = comparison_figures(result);
+  if (!result.detail) return plots;
   const Case& one = result.cases[0];
   const Detail& detail = *result.detail;
-  const double rate = one.setup->scene.rate;
-  std::vector<Plot> plots{waveform(detail.sketch, rate), learning_curves(result),
-                          per_second(one, result.outcomes[0]), spectra(detail.sketch, rate)};
-  if (has_weights(detail)) plots.push_back(weights_plot(detail.weights));
+  const auto add = [&](const std::vector<Plot>& more) {
+    plots.insert(plots.end(), more.begin(), more.end());
+  };
+  plots.insert(plots.begin(), waveform(one, detail.sketch));
+  add({per_second(one, result.outcomes[0]), spectra(one, detail.sketch)});
+  if (one.setup->scene.has_clean) add(quality_figures(one, result.outcomes[0]));
+  if (has_weights(detail)) add({weights_plot(detail.weights)});
+  add(membership_plots(detail.fuzzy_systems));
   return plots;
 }
 

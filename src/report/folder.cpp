@@ -3,8 +3,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
+
 #include <ranges>
+#include <regex>
 
 #include "antiphase/core/error.hpp"
 
@@ -14,10 +15,22 @@ namespace {
 namespace fs = std::filesystem;
 
 // Every file that a result can have. Nothing else in the folder is ever touched.
-constexpr std::array kResultFiles{
-    "summary.json",   "error.wav",   "error.csv",       "weights.npy",  "curve.csv",
-    "results.csv",    "report.html", "experiment.toml", "waveform.svg", "learning-curve.svg",
-    "per-second.svg", "spectra.svg", "weights.svg"};
+bool is_result_file(const std::string& name) {
+  static const std::regex names(
+      R"(summary\.json|error\.(wav|csv)|weights\.npy|model\.fis|(curve|results)\.csv|report\.html|)"
+      R"(experiment\.toml|(waveform|learning-curve|per-second|spectra|weights|snr|mse|memberships)(-\d)?\.svg)");
+  return std::regex_match(name, names);
+}
+
+// summary.json comes first: it is what marks a result as whole.
+std::vector<std::string> result_files(const fs::path& folder) {
+  std::vector<std::string> names;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (is_result_file(entry.path().filename())) names.push_back(entry.path().filename());
+  }
+  std::ranges::partition(names, [](const std::string& name) { return name == "summary.json"; });
+  return names;
+}
 
 }  // namespace
 
@@ -32,10 +45,9 @@ ResultFolder::ResultFolder(const io::Path& folder, const std::string& job, bool 
     } else {
       created_ = fs::create_directories(folder_);
     }
-    for (const char* name : kResultFiles) {
-      if (overwrite || !fs::exists(folder_ / name)) continue;
+    if (const auto earlier = result_files(folder_); !overwrite && !earlier.empty()) {
       refuse("{} already holds a result ({}). Choose another --out, or add --overwrite.",
-             folder_.string(), name);
+             folder_.string(), earlier[0]);
     }
     staging_ = folder_ / fmt::format(".unfinished-{}", getpid());
     fs::create_directory(staging_);
@@ -52,16 +64,15 @@ ResultFolder::~ResultFolder() {
 }
 
 io::Path ResultFolder::stage(const std::string& name) const {
-  if (std::ranges::count(kResultFiles, name) == 0)
-    throw std::logic_error(name + " is not in kResultFiles");
+  if (!is_result_file(name)) throw std::logic_error(name + " is not listed as a result file");
   return staging_ / name;
 }
 
 void ResultFolder::commit() const {
-  for (const char* name : kResultFiles) fs::remove(folder_ / name);
-  for (const char* name : std::views::reverse(kResultFiles)) {
-    if (fs::exists(staging_ / name)) fs::rename(staging_ / name, folder_ / name);
-  }
+  for (const std::string& name : result_files(folder_)) fs::remove(folder_ / name);
+  const std::vector<std::string> staged = result_files(staging_);
+  for (const std::string& name : std::views::reverse(staged))
+    fs::rename(staging_ / name, folder_ / name);
 }
 
 }  // namespace antiphase::report

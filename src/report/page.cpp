@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "antiphase/report/fuzzy_report.hpp"
 #include "antiphase/report/tables.hpp"
 
 namespace antiphase::report {
@@ -40,7 +41,9 @@ std::string element(const char* tag, const std::string& text, const char* attrib
 
 std::string page_html(const Result& result, const std::vector<Plot>& plots,
                       const std::string& plan) {
-  std::string html = kHead + element("h1", "Active noise control");
+  std::string html =
+      kHead + element("h1", result.cases[0].experiment.job == "anc" ? "Active noise control"
+                                                                    : "Echo cancellation");
   if (result.detail) html += element("p", describe_filter(result.cases[0]));
   if (result.diverged()) html += element("p", divergence_message(result), " class=\"alert\"");
   for (const std::string& line : findings(result)) html += element("p", line);
@@ -53,6 +56,8 @@ std::string page_html(const Result& result, const std::vector<Plot>& plots,
     html += "<figure>" + element("figcaption", plot.title) + plot.svg() + "</figure>\n";
   html += "</div>\n";
   if (result.detail) html += results;
+  if (result.detail && !result.detail->fuzzy_systems.empty())
+    html += rules_table(result.detail->fuzzy_systems).html();
   return html + element("h2", "Settings") + element("pre", plan) + "</body>\n</html>\n";
 }
 

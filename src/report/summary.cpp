@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <numeric>
 
@@ -22,6 +23,14 @@ void add_breakdown(Json& json, const Outcome& outcome) {
   for (Index segment = 0; segment * outcome.layout.mics < std::ssize(outcome.segments); ++segment) {
     json["reduction_db_per_second"].push_back(segment_total(outcome, segment).reduction_db());
   }
+}
+
+void add_timing(Json& json, const Case& one) {
+  json["latency_ms"] = 1000 * seconds_of(one, one.latency());
+  json["reference_shift"] = one.reference_shift;
+  if (!one.alignment) return;
+  json["delay_ms"] = 1000 * one.alignment->delay / one.setup->scene.rate;
+  json["drift_ppm"] = 1e6 * one.alignment->drift;
 }
 
 Json case_json(const Case& one, const Outcome& outcome) {
@@ -45,7 +54,10 @@ Json case_json(const Case& one, const Outcome& outcome) {
             {"trials", one.trials()},
             {"step", one.step()}};
   if (setup.filter.eps) json["eps"] = *setup.filter.eps;
-  for (const Metric& metric : metrics(one)) json[metric.key] = outcome.mean(metric.of);
+  for (const Metric& metric : metrics(one)) json[metric.key] = metric.of(outcome.pooled());
+  json["convergence_seconds"] = convergence_seconds(one, outcome);
+  json["scored_from_seconds"] = seconds_of(one, outcome.layout.scored_from);
+  if (experiment.job == "cancel") add_timing(json, one);
   add_breakdown(json, outcome);
   const Score* diverged = outcome.first_diverged();
   json["diverged"] = diverged != nullptr;
@@ -74,23 +86,53 @@ std::string Metric::text(double value) const {
 std::vector<Metric> metrics(const Case& one) {
   std::vector<Metric> list{{"reduction_db", "reduction dB",
                             [](const Score& score) { return score.whole.reduction_db(); }}};
+  if (one.setup->scene.has_clean) {
+    list.insert(
+        list.begin(),
+        {{"erle_db", "ERLE dB", [](const Score& score) { return score.scored.erle_db(); }},
+         {"snr_in_db", "SNR in dB", [](const Score& score) { return score.scored.snr_in_db(); }},
+         {"snr_out_db", "SNR out dB", [](const Score& score) { return score.scored.snr_out_db(); }},
+         {"mse", "MSE", [](const Score& score) { return score.scored.mse(); }}});
+    return list;
+  }
   if (one.setup->score_from > 0) {
     list.push_back({"scored_reduction_db", "scored dB",
                     [](const Score& score) { return score.scored.reduction_db(); }});
   }
   list.push_back({"final_reduction_db", "at the end dB",
                   [](const Score& score) { return score.last.reduction_db(); }});
-  list.push_back({"output_power", "output power", [](const Score& score) { return score.effort; }});
+  if (one.experiment.job == "anc") {
+    list.push_back(
+        {"output_power", "output power", [](const Score& score) { return score.effort; }});
+  } else {
+    list.push_back({"mse", "MSE", [](const Score& score) { return score.scored.mse(); }});
+  }
   return list;
 }
 
+double convergence_seconds(const Case& one, const Outcome& outcome) {
+  const auto level = [&](Index first, Index last) {
+    Energies sums;
+    for (Index point = first; point < last; ++point) sums += outcome.curve[point];
+    return sums.erle_db();
+  };
+  const Index points = std::ssize(outcome.curve);
+  const Index width = ceil_div(points, 50);  // one point of one trial is too noisy
+  const double settled = level(3 * points / 4, points);
+  Index first = 0;
+  while (first + width < points && level(first, first + width) < settled - 3) ++first;
+  return seconds_of(one, first * outcome.layout.point);
+}
+
 std::vector<Index> ranking(const Result& result) {
-  std::vector<std::pair<double, double>> keys;
-  keys.reserve(result.outcomes.size());
-  for (const Outcome& outcome : result.outcomes) {
+  std::map<const Inputs*, size_t> groups;
+  std::vector<std::tuple<size_t, double, double>> keys;
+  for (size_t index = 0; index < result.cases.size(); ++index) {
+    const Outcome& outcome = result.outcomes[index];
     keys.emplace_back(
+        groups.try_emplace(result.cases[index].inputs.get(), index).first->second,
         -static_cast<double>(outcome.sound_trials()) / static_cast<double>(outcome.scores.size()),
-        -outcome.mean([](const Score& score) { return score.scored.erle_db(); }));
+        -outcome.pooled().scored.erle_db());
   }
   std::vector<Index> order(keys.size());
   std::iota(order.begin(), order.end(), 0);
@@ -134,6 +176,11 @@ std::string mic_name(const Case& one, Index mic) {
 bool has_weights(const Detail& detail) {
   const auto fits_float32 = [](double weight) { return std::abs(weight) < Options::kLargest; };
   return !detail.weights.values.empty() && std::ranges::all_of(detail.weights.values, fits_float32);
+}
+
+std::string curve_name(const Case& one) {
+  if (one.setup->scene.has_clean) return "ERLE";
+  return one.experiment.job == "anc" ? "Noise reduction" : "Reduction";
 }
 
 std::string summary_json(const Result& result) {

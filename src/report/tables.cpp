@@ -25,7 +25,7 @@ Table seconds_table(const Case& one, const Outcome& outcome, Index most_rows) {
   const Index mics = outcome.layout.mics;
   const Index shown_mics = mics > 1 ? mics : 0;
   const Index segments = std::ssize(outcome.segments) / mics;
-  Table table{"Noise reduction in dB", {"seconds"}};
+  Table table{curve_name(one) + " in dB", {"seconds"}};
   Row whole{"whole run"};
   Energies all;
   for (Index mic = 0; mic < mics; ++mic) all += mic_total(outcome, mic);
@@ -72,7 +72,9 @@ Table ranked_table(const Result& result, Index most_rows) {
   Table table{"Cases, best first", {"rank", "case", "engine", "step"}, {}, 3};
   const std::vector<Metric> shown = all_metrics(result);
   for (const Metric& metric : shown) table.header.push_back(metric.label);
-  table.header.emplace_back();
+  table.header.insert(table.header.end(), {"settles in s", ""});
+  const Inputs* group = nullptr;
+  Index rank = 0;
   for (const Index index : ranking(result)) {
     if (std::ssize(table.rows) == most_rows) {
       table.title +=
@@ -81,10 +83,13 @@ Table ranked_table(const Result& result, Index most_rows) {
     }
     const Case& one = result.cases[index];
     const Outcome& outcome = result.outcomes[index];
-    Row row{std::to_string(table.rows.size() + 1), one.name, one.setup->backend.engine_name(),
-            fmt::format("{:g}", one.step())};
+    rank = std::exchange(group, one.inputs.get()) == one.inputs.get() ? rank + 1 : 1;
+    Row row{std::to_string(rank), one.name, one.setup->backend.engine_name(),
+            one.takes_step() ? fmt::format("{:g}", one.step()) : ""};
     for (const Metric& metric : shown)
-      row.push_back(outcome.sound_trials() > 0 ? metric.text(outcome.mean(metric.of)) : "");
+      row.push_back(outcome.sound_trials() > 0 ? metric.text(metric.of(outcome.pooled())) : "");
+    row.push_back(
+        outcome.sound_trials() > 0 ? fmt::format("{:.3g}", convergence_seconds(one, outcome)) : "");
     row.push_back(divergence_mark(one, outcome));
     table.rows.push_back(row);
   }
@@ -94,30 +99,67 @@ Table ranked_table(const Result& result, Index most_rows) {
 std::string timing(const Case& one, const Result& result) {
   const Backend& backend = one.setup->backend;
   const double signal = seconds_of(one, result.outcomes[0].scores[0].frames * one.trials());
-  return fmt::format("The {} engine took {:.3g} s on the {} in {}: {:.3g} times real time.",
+  return fmt::format("The {} engine took {:.3g} s on the {} in {}: {:.{}f} times real time.",
                      backend.engine_name(), result.seconds,
                      backend.kernel || backend.device == "cpu" ? "CPU" : "GPU",
-                     one.experiment.precision, signal / result.seconds);
+                     one.experiment.precision, signal / result.seconds,
+                     signal < 10 * result.seconds ? 2 : 0);
+}
+
+std::string scoring_span(const Case& one, const Outcome& outcome) {
+  const Index from = outcome.layout.scored_from;
+  return (from == 0 ? "Over the whole run"
+                    : fmt::format("From {:.4g} s on", seconds_of(one, from))) +
+         (one.trials() > 1 ? fmt::format(", averaged over {}", counted(one.trials(), "trial"))
+                           : "");
+}
+
+void add_echo_findings(const Case& one, const Outcome& outcome, std::vector<std::string>& lines) {
+  const std::string settles =
+      fmt::format("It settles in {:.3g} s.", convergence_seconds(one, outcome));
+  const Energies scored = outcome.pooled().scored;
+  if (one.setup->scene.has_clean) {
+    lines.push_back(fmt::format("{}: ERLE {:.2f} dB, SNR from {:.2f} to {:.2f} dB, MSE {:.3g}. {}",
+                                scoring_span(one, outcome), scored.erle_db(), scored.snr_in_db(),
+                                scored.snr_out_db(), scored.mse(), settles));
+  } else {
+    lines.push_back(fmt::format("{}: the output's mean square is {:.3g}. {}",
+                                scoring_span(one, outcome), scored.mse(), settles));
+    lines.emplace_back(
+        "Without --clean only the fall in power is known. It is the ERLE while the echo is alone, "
+        "and less "
+        "when the wanted signal is there too. SNR, and harm to that signal, cannot be known.");
+  }
+  if (one.latency() > 0)
+    lines.push_back(
+        fmt::format("Latency, if it ran live: {:.0f} ms.", 1000 * seconds_of(one, one.latency())));
 }
 
 void add_single_findings(const Result& result, std::vector<std::string>& lines) {
   const Case& one = result.cases[0];
   const Outcome& outcome = result.outcomes[0];
-  const double last = outcome.mean([](const Score& score) { return score.last.reduction_db(); });
+  const double last = outcome.pooled().last.reduction_db();
   if (outcome.sound_trials() > 0) {
     lines.push_back(fmt::format(
         "Reduction: {:.2f} dB over the whole run, and {:.2f} dB in its last {:.3g} s{}.",
-        outcome.mean([](const Score& score) { return score.whole.reduction_db(); }), last,
+        outcome.pooled().whole.reduction_db(), last,
         seconds_of(one, outcome.layout.frames - outcome.layout.last_from),
-        one.trials() > 1 ? fmt::format(" (means of {})", counted(outcome.sound_trials(), "trial"))
-                         : ""));
+        one.trials() > 1
+            ? fmt::format(", averaged over {}", counted(outcome.sound_trials(), "trial"))
+            : ""));
     if (last < -1)
-      lines.emplace_back("The run ends louder than with control off. Try a smaller --step.");
+      lines.emplace_back(
+          one.takes_step()
+              ? "The run ends louder than it would with no filter. Try a smaller --step."
+              : "The run ends louder than it would with no filter.");
+    if (one.experiment.job == "cancel") add_echo_findings(one, outcome, lines);
   }
-  lines.push_back(one.step_was_searched
-                      ? fmt::format("Step: {:g}, found by trial runs in {:.2g} s.", one.step(),
-                                    one.search_seconds)
-                      : fmt::format("Step: {:g}.", one.step()));
+  if (one.takes_step()) {
+    lines.push_back(one.step_was_searched
+                        ? fmt::format("Step: {:g}, found by trial runs in {:.2g} s.", one.step(),
+                                      one.search_seconds)
+                        : fmt::format("Step: {:g}.", one.step()));
+  }
   lines.push_back(timing(one, result));
 }
 
@@ -161,7 +203,9 @@ std::vector<std::string> findings(const Result& result) {
   if (result.detail) {
     add_single_findings(result, lines);
   } else {
-    lines.push_back(fmt::format("{} cases took {:.3g} s.", result.cases.size(), result.seconds));
+    lines.push_back(fmt::format("{}: {} cases took {:.3g} s.",
+                                scoring_span(result.cases[0], result.outcomes[0]),
+                                result.cases.size(), result.seconds));
   }
   for (size_t index = 0; index < result.cases.size(); ++index) {
     const auto& engines = result.outcomes[index].engines;
@@ -185,6 +229,13 @@ std::string divergence_message(const Result& result) {
       one.trials() == 1 ? "The run diverged"
                         : fmt::format("{} of {} trials diverged, the first",
                                       one.trials() - outcome.sound_trials(), one.trials());
+  if (!one.takes_step()) {
+    return fmt::format(
+        "{} at {:.3g} s. Give {} a longer memory or a larger delta, or try --algorithm nlms. The "
+        "results so far are saved.",
+        subject, seconds_of(one, outcome.first_diverged()->frames),
+        one.setup->filter.optimizer.name());
+  }
   const auto& step = result.detail->working_step;
   return fmt::format(
       "{} at {:.3g} s with step {:g}. {} The results so far are saved.", subject,
@@ -196,6 +247,9 @@ std::string divergence_message(const Result& result) {
 
 Table curve_table(const Result& result) {
   Table table{"", {"seconds", "reduction_db", "disturbance_power", "error_power", "spread_db"}};
+  const bool has_clean =
+      std::ranges::any_of(result.cases, [](const Case& one) { return one.setup->scene.has_clean; });
+  if (has_clean) table.header.insert(table.header.end(), {"erle_db", "snr_out_db", "mse"});
   if (!result.detail) table.header.insert(table.header.begin(), "case");
   for (size_t index = 0; index < result.cases.size(); ++index) {
     const Outcome& outcome = result.outcomes[index];
@@ -203,11 +257,11 @@ Table curve_table(const Result& result) {
       const Energies& sums = outcome.curve[point];
       Row& row = table.rows.emplace_back();
       if (!result.detail) row.push_back(result.cases[index].name);
-      for (const double value :
-           {point_seconds(result.cases[index], outcome, point), sums.reduction_db(),
-            sums.disturbance / sums.samples, sums.error / sums.samples, outcome.spread_db(point)}) {
-        row.push_back(fmt::format("{:.7g}", value));
-      }
+      std::vector values{point_seconds(result.cases[index], outcome, point), sums.reduction_db(),
+                         sums.disturbance / sums.samples, sums.error / sums.samples,
+                         outcome.spread_db(point)};
+      if (has_clean) values.insert(values.end(), {sums.erle_db(), sums.snr_out_db(), sums.mse()});
+      for (const double value : values) row.push_back(fmt::format("{:.7g}", value));
     }
   }
   return table;

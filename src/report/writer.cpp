@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "antiphase/experiment/plan_file.hpp"
+#include "antiphase/io/fis.hpp"
 #include "antiphase/io/npy.hpp"
 #include "antiphase/report/figures.hpp"
 #include "antiphase/report/page.hpp"
@@ -44,6 +45,10 @@ void ResultWriter::finish(const Result& result) {
     write("weights.npy",
           io::format_npy({{weights.outputs, weights.inputs, weights.taps}, weights.values},
                          first.setup->backend.float64));
+  }
+  if (result.detail && !result.detail->fuzzy_systems.empty() &&
+      result.detail->fuzzy_systems[0].stands_alone) {
+    write("model.fis", io::format_fis(result.detail->fuzzy_systems[0]));
   }
   const std::string plan = format_plan({result.cases.begin(), result.cases.end()});
   const std::vector<Plot> plots = figures(result);

@@ -49,10 +49,14 @@ class KernelLoop {
 template <class T>
 class KernelEngine final : public Engine {
  public:
-  KernelEngine(const FilterSpec& spec, const Scene& scene, std::span<const double> steps) {
+  KernelEngine(const FilterSpec& spec, const Scene& scene, std::span<const double> steps)
+      : block_(spec.block) {
     for (const double step : steps)
       loops_.push_back(std::make_unique<KernelLoop<T>>(spec, scene, step));
   }
+
+  Index granule() const override { return block_; }
+  void freeze() override {}
 
   std::vector<Response> process(std::span<const Chunk> chunks) override {
     std::vector<Response> responses(loops_.size());
@@ -64,6 +68,7 @@ class KernelEngine final : public Engine {
   FirMatrix weights(Index run) const override { return loops_[run]->filter().weights(); }
 
  private:
+  Index block_;
   std::vector<std::unique_ptr<KernelLoop<T>>> loops_;
 };
 

@@ -43,7 +43,8 @@ MeterLayout MeterLayout::of(const Scene& scene, double score_from) {
           .mics = scene.mics(),
           .point = std::max<Index>(8, ceil_div(scene.frames, 250)),
           .segment = second * ceil_div(scene.frames, 3600 * second),
-          .scored_from = static_cast<Index>(score_from * static_cast<double>(scene.frames)),
+          .scored_from = std::min<Index>(
+              scene.frames - 1, std::llround(score_from * static_cast<double>(scene.frames))),
           .last_from = scene.frames - std::min(second, ceil_div(scene.frames, 4))};
 }
 

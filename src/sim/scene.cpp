@@ -13,6 +13,12 @@ Chunk Chunk::slice(Index start, Index count) const {
           clean.slice(start, count)};
 }
 
+void Chunk::append(const Chunk& more) {
+  reference.append(more.reference);
+  disturbance.append(more.disturbance);
+  clean.append(more.clean);
+}
+
 std::function<ChunkStream(Index)> through_primary_path(const Source& reference,
                                                        const FirMatrix& primary) {
   return [reference, primary](Index trial) -> ChunkStream {

@@ -22,7 +22,36 @@ Simulation::Simulation(const Setup& setup, const std::vector<Run>& runs)
   }
   const Stopwatch stopwatch;
   engine_ = make_engine(setup.filter, setup.scene, steps, setup.backend);
+  train(runs);
   seconds_ = stopwatch.seconds();
+}
+
+void Simulation::train(const std::vector<Run>& runs) {
+  const Training& training = setup_.training;
+  if (training.epochs > 0) {
+    std::vector<Chunk> stretches(runs.size());
+    for (size_t run = 0; run < runs.size(); ++run)
+      stretches[run] = setup_.scene.open(runs[run].trial)(training.frames);
+    engine_->learn_offline(stretches, training.epochs);
+  }
+  if (training.freeze) engine_->freeze();
+}
+
+std::span<const Chunk> Simulation::read(Index count) {
+  const Index ahead = engine_->look_ahead();
+  if (ahead == 0) {
+    for (size_t run = 0; run < chunks_.size(); ++run) chunks_[run] = streams_[run](count);
+    return chunks_;
+  }
+  const bool first = extended_.empty();
+  extended_.resize(chunks_.size());
+  for (size_t run = 0; run < chunks_.size(); ++run) {
+    Chunk& extended = extended_[run];
+    extended = first ? streams_[run](ahead) : extended.slice(chunks_[run].reference.frames, ahead);
+    extended.append(streams_[run](count));
+    chunks_[run] = extended.slice(0, count);
+  }
+  return extended_;
 }
 
 bool Simulation::done() const {
@@ -31,10 +60,10 @@ bool Simulation::done() const {
 
 void Simulation::advance() {
   const kernel::FlushDenormals flush;
-  const Index count = std::min(round_up(4096, setup_.filter.block), layout_.frames - position_);
-  for (size_t run = 0; run < chunks_.size(); ++run) chunks_[run] = streams_[run](count);
+  const Index count = std::min(round_up(4096, engine_->granule()), layout_.frames - position_);
+  const std::span<const Chunk> input = read(count);
   const Stopwatch stopwatch;
-  std::vector<Response> responses = engine_->process(chunks_);
+  std::vector<Response> responses = engine_->process(input);
   seconds_ += stopwatch.seconds();
   for (size_t run = 0; run < chunks_.size(); ++run) {
     Track& track = tracks_[run];

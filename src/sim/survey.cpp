@@ -41,6 +41,10 @@ Survey survey(const Scene& scene, const FirMatrix& estimate, Index taps) {
   const double filtered =
       std::inner_product(power.begin(), power.end(), power_response(estimate, bins).begin(), 0.0);
   found.levels.normalizer = mean(static_cast<double>(taps) * filtered, scene.mics());
+  // The normaliser is N·Σⱼ x² times the power gain from all sources to a microphone.
+  found.levels.output = found.levels.disturbance *
+                        std::sqrt(static_cast<double>(taps) * energy(found.levels.reference) /
+                                  found.levels.normalizer);
   return found;
 }
 

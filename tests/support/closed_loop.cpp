@@ -19,6 +19,7 @@ Setup setup_of(const Problem& problem, const std::string& optimizer, const std::
   FilterSpec& filter = setup.filter;
   filter.references = scene.references;
   filter.taps = problem.taps;
+  filter.rate = scene.rate;
   filter.block = problem.block;
   filter.estimate = problem.estimate;
   filter.eps = problem.eps;
@@ -59,6 +60,7 @@ Result run_settings(const std::string& job, const std::vector<std::string>& sett
     plan.override_with(
         {{&find_setting(pair.substr(0, equals)), split(pair.substr(equals + 1), '|')}});
   }
+  compare_paper_algorithms(plan);
   Result result = run_study(prepare(plan.expand()), recorder);
   if (errors != nullptr) *errors = recorder.signal;
   return result;

@@ -9,6 +9,7 @@
 #include "antiphase/adapt/filtered_reference.hpp"
 #include "antiphase/losses/loss.hpp"
 #include "antiphase/models/fir.hpp"
+#include "antiphase/optim/observing_optimizer.hpp"
 
 namespace antiphase {
 
@@ -43,15 +44,23 @@ class AdaptiveFilter {
   /// Learns from the errors [run, T, mic] that were measured while the last output played.
   void adapt(const torch::Tensor& error);
 
+  /// Stops learning for good. `adapt` then does nothing.
+  void freeze() { frozen_ = true; }
+  bool frozen() const { return frozen_; }
+
   Controller& controller() const { return *parts_.controller; }
 
  private:
   bool uses_filtered_reference(Index count) const;
   torch::Tensor cost(const torch::Tensor& error) const;
+  torch::Tensor error_at_todays_weights(const torch::Tensor& error, const torch::Tensor& share);
 
   Parts parts_;
-  const Fir* fir_;  // the controller, if it is one
+  const Fir* fir_;                // the controller, if it is one
+  ObservingOptimizer* observer_;  // the optimizer, if it is one
+  ObservingOptimizer::Needs needs_;
   bool identity_, needs_output_;
+  bool frozen_ = false;
   Index past_;  // earlier frames that the controller and Ŝ reach together
   FixedFilter negated_estimate_;
   FilteredReference filtered_;
@@ -59,6 +68,7 @@ class AdaptiveFilter {
 
   torch::Tensor reference_;  // [run, past + T, reference]
   torch::Tensor normalizers_;
+  torch::Tensor played_;  // the last L − 1 outputs, if the optimizer needs them
   bool filtered_is_current_ = false;
   Index fed_ = 0, position_ = 0;
   torch::Tensor output_, error_share_;  // y and −Ŝ∗y of the last block, on the graph

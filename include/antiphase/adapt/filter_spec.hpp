@@ -23,6 +23,7 @@ struct FilterSpec {
   Index references = 1;
   Index taps = 1;
   Index block = 1;
+  double rate = 1;
   /// Ŝ as [mic, source, tap].
   FirMatrix estimate;
   Levels levels;
@@ -35,6 +36,14 @@ struct FilterSpec {
 
   Index sources() const { return estimate.inputs; }
   Index mics() const { return estimate.outputs; }
+  ModelSizes sizes(Index runs) const { return {runs, references, sources(), taps, rate}; }
+
+  StepContext step_context(double step) const {
+    const double factor = eps ? 1 / (*eps + levels.normalizer) : 1;
+    const double error = factor * levels.disturbance;
+    return {step, levels, mics(),
+            static_cast<double>(mics() * block) * error * error * levels.normalizer};
+  }
 };
 
 }  // namespace antiphase

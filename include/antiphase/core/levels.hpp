@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cmath>
 #include <vector>
+
+#include "antiphase/core/types.hpp"
 
 namespace antiphase {
 
@@ -13,6 +16,14 @@ struct Levels {
   double disturbance = 1;
   /// The mean of McFxNLMS's normaliser Σⱼₖ ‖x′ⱼₖₘ‖², over time and microphones.
   double normalizer = 1;
+  /// The RMS that the control outputs are expected to need.
+  double output = 1;
+
+  double mean_reference() const {
+    return std::sqrt(energy(reference) / static_cast<double>(reference.size()));
+  }
+  /// The expected size of the controller's gain from reference to output.
+  double gain() const { return output / mean_reference(); }
 };
 
 }  // namespace antiphase

@@ -41,6 +41,10 @@ class Options {
   const std::string& text(const std::string& key) const { return values_.at(key); }
   bool is_auto(const std::string& key) const { return text(key) == "auto"; }
   double number(const std::string& key, double low = 0, double high = kLargest) const;
+  /// A number from 0 to `high`, or `automatic` for "auto".
+  double number_or(const std::string& key, double automatic, double high = kLargest) const {
+    return is_auto(key) ? automatic : number(key, 0, high);
+  }
   double positive(const std::string& key) const { return number(key, kSmallest); }
   Index integer(const std::string& key, Index low, Index high) const;
   bool flag(const std::string& key) const;

@@ -4,6 +4,7 @@
 
 #include "antiphase/experiment/inputs.hpp"
 #include "antiphase/experiment/plan.hpp"
+#include "antiphase/sim/alignment.hpp"
 #include "antiphase/sim/simulation.hpp"
 
 namespace antiphase {
@@ -16,10 +17,19 @@ struct Case : NamedExperiment {
   std::vector<std::string> notes;
   /// Where the reference is loudest, in frames.
   Index loudest = 0;
+  /// Where a recorded echo was found, and how much later the filter gets the reference than the
+  /// file has it.
+  std::optional<Alignment> alignment;
+  Index reference_shift = 0;
   bool step_was_searched = false;
+  /// The time spent on finding the step and the alignment.
   double search_seconds = 0;
 
-  double step() const { return experiment.step.value(); }
+  bool takes_step() const { return setup->filter.optimizer.type->default_step != nullptr; }
+  /// An optimizer that takes none applies its whole update: a step of one.
+  double step() const { return takes_step() ? experiment.step.value() : 1; }
+  /// How long a live canceller would hold a sample back, in frames.
+  Index latency() const;
   Index trials() const { return experiment.trials.value(); }
   Index threads() const;
   bool compares_engines() const { return experiment.engine == "both" && setup->backend.kernel; }

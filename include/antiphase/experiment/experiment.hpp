@@ -16,6 +16,7 @@ struct Experiment {
   std::string job = "anc";
 
   std::string reference, primary, disturbance, secondary, secondary_estimate;
+  std::string mixture, clean, echo;
   std::string primary_axes, secondary_axes;
   std::string noise, channels;
   std::optional<double> rate, seconds;
@@ -23,6 +24,11 @@ struct Experiment {
   std::string algorithm, model, loss, optimizer;
   std::optional<Index> taps, block;
   std::optional<double> step, eps, l1, l2;
+  std::string align;
+
+  std::optional<Index> epochs;
+  std::optional<double> train;
+  std::string freeze;
 
   std::string engine, device, precision;
   std::optional<Index> threads, seed, trials;
@@ -51,6 +57,8 @@ struct Setting {
   /// Settings that it cancels when a flag or a variant overrides a file.
   std::vector<std::string> replaces = {};
 
+  /// Whether it is true or false, and so needs no value as a flag.
+  bool is_switch() const { return choices == std::vector<std::string>{"false", "true"}; }
   bool is_text() const { return std::holds_alternative<Text>(field); }
   bool suits(const std::string& wanted) const { return job.empty() || job == wanted; }
   /// Checks and stores a value. "auto" empties a number.

@@ -1,17 +1,20 @@
 #pragma once
 
 #include "antiphase/experiment/inputs.hpp"
-#include "antiphase/sim/engine.hpp"
+#include "antiphase/sim/simulation.hpp"
 
 namespace antiphase {
 
-/// The filter that an experiment asks for, but for its levels and ε. Fills in the defaults it took.
+/// The filter that an experiment asks for, but for its levels and a default ε. Fills in the
+/// defaults it took.
 FilterSpec choose_filter(Experiment& experiment, const Inputs& inputs,
                          std::vector<std::string>& notes);
 
-/// The engine and device for that filter. Refuses a choice that cannot run, or not in memory.
+/// Refuses parts that cannot work together, with the reason.
+void require_compatible(const FilterSpec& filter);
+
+/// The engine and device for a setup. Refuses a choice that cannot run, or not in memory.
 /// In a comparison, `--engine both` leaves a filter that the kernel lacks to autograd alone.
-Backend choose_backend(const Experiment& experiment, const FilterSpec& filter, const Scene& scene,
-                       bool comparison);
+Backend choose_backend(const Experiment& experiment, const Setup& setup, bool comparison);
 
 }  // namespace antiphase

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "antiphase/experiment/experiment.hpp"
+#include "antiphase/experiment/plan.hpp"
 #include "antiphase/io/input.hpp"
 #include "antiphase/io/paths.hpp"
 #include "antiphase/sim/scene.hpp"
@@ -27,6 +27,8 @@ struct Inputs {
   std::vector<std::string> notes;
   /// The names of the microphones' columns, if they came from a table.
   std::vector<std::string> columns;
+  /// For a recorded echo: the reference, the mixture and the clean signal, which may be absent.
+  std::vector<Source> recordings;
 
   /// Brings a file to the scene's rate, and adds its line.
   Source add_signal(const std::string& role, const io::SignalFile& file);
@@ -39,7 +41,12 @@ struct Inputs {
 /// The frames in `seconds`. Refuses none at all, and absurdly many.
 Index frames_in(double seconds, double rate);
 
-/// Opens the inputs of `anc`, and fills in the defaults that it took.
+/// Open the inputs of a job, and fill in the defaults that they took.
 Inputs load_anc(Experiment& experiment);
+Inputs load_cancel(Experiment& experiment);
+
+/// Makes a plan for `cancel` that names neither a recording nor a filter into the paper's
+/// comparison.
+void compare_paper_algorithms(Plan& plan);
 
 }  // namespace antiphase

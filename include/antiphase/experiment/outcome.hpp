@@ -46,15 +46,8 @@ struct Outcome {
   /// The standard deviation between trials at a point of the curve, in dB.
   double spread_db(Index point) const;
 
-  /// The mean of `figure(score)` over the pooled trials.
-  template <class Figure>
-  double mean(const Figure& figure) const {
-    const Index count = sound_trials();
-    if (count == 0) return figure(scores.at(0));
-    double sum = 0;
-    for (const Score& score : scores) sum += score.diverged ? 0 : figure(score);
-    return sum / static_cast<double>(count);
-  }
+  /// The ensemble average: the pooled trials' energies are added before any ratio is taken.
+  Score pooled() const;
 };
 
 }  // namespace antiphase

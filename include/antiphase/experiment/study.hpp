@@ -24,6 +24,7 @@ struct Detail {
   Sketch sketch;
   /// At the end, or just before the run diverged. Empty if the model has no linear taps.
   FirMatrix weights;
+  std::vector<FuzzySystem> fuzzy_systems;
   /// After a divergence: a step that was tried and did not diverge.
   std::optional<double> working_step;
 };

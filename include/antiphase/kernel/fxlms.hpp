@@ -6,6 +6,7 @@
 #include "antiphase/kernel/filter.hpp"
 #include "antiphase/kernel/normalizer.hpp"
 #include "antiphase/kernel/sliding_correlation.hpp"
+#include "antiphase/kernel/step_rules.hpp"
 
 namespace antiphase::kernel {
 
@@ -20,6 +21,8 @@ struct FxlmsOptions {
   double l2 = 0;
   /// The weights are held for this many samples, and then take one step.
   Index block = 1;
+  /// A gradient-adaptive step needs Ŝ to be the identity, a block of 1 and no leakage.
+  StepRule rule = {};
 };
 
 /// McFxLMS, McFxNLMS and leakage with the textbook loop's numbers, at KML a sample instead of
@@ -41,11 +44,13 @@ class Fxlms final : public Filter<T> {
 
  private:
   void take_step();
+  void adapt_step_to_gradients(const GradientAdaptiveStep& rule);
   void fold();
   T* pending(Index source) { return &pending_[source * pending_stride_]; }
 
   Index references_, sources_, mics_, taps_, path_taps_, block_;
   double step_, l2_;
+  StepRule rule_;
   Fft<T> fft_;
   Index fold_;   // samples between folds
   Index delay_;  // age at which a coefficient is final, in whole folds
@@ -63,7 +68,10 @@ class Fxlms final : public Filter<T> {
   SlidingCorrelation<T> correlation_;
   std::optional<Normalizer<T>> normalizer_;
 
-  Buffer<T> held_;  // μ·e of the current block, as [time][mic]
+  Buffer<T> held_;  // the normalised e of the current block, as [time][mic]
+  Buffer<T> last_held_;
+  double held_energy_ = 0;  // its Σe²
+
   Index held_count_ = 0;
   Index time_ = 0;  // frames adapted to since the last fold
   Buffer<T> coefficients_, product_, change_;

@@ -37,6 +37,8 @@ struct Simd {
   void (*add_squares)(T* out, const T* x, Index n);
   /// out[i] += x[i] − leak·out[i].
   void (*add_leaking)(T* out, const T* x, T leak, Index n);
+  /// p[r][i] = (p[r][i] − u[r]·u[i])·d[r]·d[i], for r < count and i < n, with rows n apart.
+  void (*downdate)(T* p, Index count, const T* u, const T* d, Index n);
 
   /// out = (out if `add`) + Σᵣ aᵣ·bᵣ over spectra, where the aᵣ lie one after another.
   void (*spectral_sum)(T* out, bool add, const T* a, const T* const* b, Index count, Index bins);

@@ -16,6 +16,16 @@ Array to_array(const torch::Tensor& tensor);
 Signal to_signal(const torch::Tensor& tensor);
 FirMatrix to_filters(const torch::Tensor& tensor);
 
+/// Tensors that start with the run axis, side by side as [run, value].
+torch::Tensor flatten_runs(const std::vector<torch::Tensor>& tensors);
+
+/// One value for each run, shaped to multiply `like`.
+inline torch::Tensor per_run(const torch::Tensor& values, const torch::Tensor& like) {
+  std::vector<Index> shape(like.dim(), 1);
+  shape[0] = -1;
+  return values.view(shape);
+}
+
 /// `signal.narrow(1, start, count)` for [run, time, channel], at half the dispatch cost.
 inline torch::Tensor frames(const torch::Tensor& signal, Index start, Index count) {
   return signal.as_strided({signal.size(0), count, signal.size(2)}, signal.strides(),

@@ -20,19 +20,37 @@ struct StepHints {
   double step;
   /// The RMS of one weight's gradient, at the error that this step reached.
   double gradient;
+  /// A larger step, which was still stable: a start for methods that then shrink it.
+  double boldest;
 };
 
-struct OptimizerContext {
-  Controller& controller;
+/// What an optimizer's defaults follow.
+struct StepContext {
   double step;
   const Levels& levels;
+  Index mics;
+  /// The expected ‖g‖² of the squared loss at the start.
+  double gradient_energy;
+};
+
+struct OptimizerContext : StepContext {
+  Controller& controller;
 };
 
 /// An optimizer's entry in the registry.
 struct OptimizerType {
   ComponentInfo info;
   std::shared_ptr<torch::optim::Optimizer> (*make)(const Options&, const OptimizerContext&);
-  double (*default_step)(const Options&, const StepHints&);
+  /// Null if it takes no step.
+  double (*default_step)(const Options&, const StepHints&) = nullptr;
+  /// Whether its update is other than the step times something that the step does not change.
+  bool sets_its_own_rate = false;
+  /// Whether it solves plain least squares, whatever the loss says.
+  bool least_squares = false;
+  /// Whether it needs a model in subbands.
+  bool in_subbands = false;
+  /// The memory of its state, if that is large, given the parameters and a band's share of them.
+  double (*bytes)(double parameters, double band_parameters) = nullptr;
 };
 
 }  // namespace antiphase

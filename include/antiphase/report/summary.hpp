@@ -23,7 +23,11 @@ struct Metric {
 /// The figures that a case has.
 std::vector<Metric> metrics(const Case& one);
 
+/// The first time at which the learning curve is within 3 dB of its level over its last quarter.
+double convergence_seconds(const Case& one, const Outcome& outcome);
+
 /// The cases' indices from best to worst: by their trials that diverged, then by their score.
+/// Cases on different inputs are ranked apart, one group after another.
 std::vector<Index> ranking(const Result& result);
 
 /// The middle of a point of the learning curve, and the end of a segment.
@@ -38,6 +42,8 @@ Energies mic_total(const Outcome& outcome, Index mic);
 std::string mic_name(const Case& one, Index mic);
 /// Whether there are weights to show: some, and all finite.
 bool has_weights(const Detail& detail);
+/// What the learning curve shows: "Noise reduction", "ERLE" or "Reduction".
+std::string curve_name(const Case& one);
 
 /// The contents of summary.json.
 std::string summary_json(const Result& result);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "antiphase/adapt/filter_spec.hpp"
+#include "antiphase/core/fuzzy.hpp"
 #include "antiphase/sim/scene.hpp"
 
 namespace antiphase {
@@ -23,11 +24,22 @@ class Engine {
  public:
   virtual ~Engine() = default;
 
-  /// One chunk for each run. All but the last chunk hold whole blocks.
+  /// All chunks but the last are a multiple of this many frames.
+  virtual Index granule() const = 0;
+  /// Frames that each chunk has past its end, which start the next chunk as well.
+  virtual Index look_ahead() const { return 0; }
+  /// One chunk for each run.
   virtual std::vector<Response> process(std::span<const Chunk> chunks) = 0;
 
   /// The linear taps as [source, reference, tap]; empty if the model has none.
   virtual FirMatrix weights(Index run) const = 0;
+  virtual std::vector<FuzzySystem> fuzzy_systems(Index /*run*/) const { return {}; }
+
+  /// Whether the model has a way of its own to fit a training stretch, one for each run.
+  virtual bool learns_offline() const { return false; }
+  virtual void learn_offline(std::span<const Chunk> /*stretches*/, Index /*epochs*/) {}
+  /// Stops learning for good.
+  virtual void freeze() = 0;
 };
 
 /// Where and how the arithmetic is done.
@@ -51,9 +63,6 @@ inline std::unique_ptr<Engine> make_engine(const FilterSpec& filter, const Scene
   return (backend.kernel ? make_kernel_engine : make_autograd_engine)(filter, scene, steps,
                                                                       backend);
 }
-
-/// About how many bytes one run needs.
-double run_bytes(const FilterSpec& filter, const Scene& scene, bool kernel);
 
 bool cuda_is_available();
 /// How many threads LibTorch may use within one operation.

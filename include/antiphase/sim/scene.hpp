@@ -15,6 +15,7 @@ struct Chunk {
   Signal clean;
 
   Chunk slice(Index start, Index count) const;
+  void append(const Chunk& more);
 };
 
 using ChunkStream = std::function<Chunk(Index count)>;

@@ -8,6 +8,15 @@
 
 namespace antiphase {
 
+/// Learning that is done before the run proper.
+struct Training {
+  /// Passes over the first `frames` frames.
+  Index epochs = 0;
+  Index frames = 0;
+  /// Whether the weights stay as they are from then on.
+  bool freeze = false;
+};
+
 /// Everything that runs in one batch have in common.
 struct Setup {
   Scene scene;
@@ -15,6 +24,7 @@ struct Setup {
   Backend backend;
   /// The fraction of the run at which scoring starts.
   double score_from = 0;
+  Training training = {};
 };
 
 /// What tells one run of a batch from another.
@@ -53,11 +63,16 @@ class Simulation {
   double seconds() const { return seconds_; }
 
  private:
+  void train(const std::vector<Run>& runs);
+  /// Reads the next chunks, and returns them as the engine takes them.
+  std::span<const Chunk> read(Index count);
+
   const Setup& setup_;
   MeterLayout layout_;
   std::unique_ptr<Engine> engine_;
   std::vector<ChunkStream> streams_;
   std::vector<Chunk> chunks_;
+  std::vector<Chunk> extended_;  // the same with the engine's look-ahead
   std::vector<Track> tracks_;
   Index position_ = 0;
   double seconds_ = 0;

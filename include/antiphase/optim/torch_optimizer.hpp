@@ -1,0 +1,35 @@
+#pragma once
+
+#include <torch/optim/optimizer.h>
+
+#include <cmath>
+
+#include "antiphase/models/controller.hpp"
+#include "antiphase/optim/optimizer_type.hpp"
+
+namespace antiphase {
+
+/// The rate of a group, given the rate of gains. Parameters that are no gains are of size one, so
+/// their rate lacks the gain's unit: squared for gradient descent (`power` 2), and once for the
+/// methods that divide by the gradient's size (`power` 1).
+inline double group_step(const ParameterGroup& group, const OptimizerContext& context, int power) {
+  return group.step.value_or(
+      group.are_gains ? context.step : context.step / std::pow(context.levels.gain(), power));
+}
+
+/// One of LibTorch's optimizers over the controller's groups, each at its own rate.
+template <class Optimizer, class Settings>
+std::shared_ptr<torch::optim::Optimizer> make_torch_optimizer(const OptimizerContext& context,
+                                                              const Settings& settings, int power) {
+  const std::vector<ParameterGroup> groups = context.controller.groups();
+  std::vector<torch::optim::OptimizerParamGroup> lists;
+  lists.reserve(groups.size());
+  for (const ParameterGroup& group : groups) lists.emplace_back(group.tensors);
+  const auto optimizer = std::make_shared<Optimizer>(lists, settings);
+  // Set afterwards: the constructor takes a group's rate for unset if it equals LibTorch's default.
+  for (size_t i = 0; i < groups.size(); ++i)
+    optimizer->param_groups()[i].options().set_lr(group_step(groups[i], context, power));
+  return optimizer;
+}
+
+}  // namespace antiphase

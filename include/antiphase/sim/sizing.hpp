@@ -1,0 +1,14 @@
+#pragma once
+
+#include "antiphase/sim/simulation.hpp"
+
+namespace antiphase {
+
+/// How many frames autograd is fed at once: enough to spread the cost of filtering the reference's
+/// history, and few enough that its J·K·M channels stay small.
+Index feed_length(const FilterSpec& filter);
+
+/// About how many bytes one run needs, worked out before any is allocated.
+double run_bytes(const Setup& setup, bool kernel);
+
+}  // namespace antiphase

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "antiphase/adapt/adaptive_filter.hpp"
+#include "antiphase/sim/engine.hpp"
+
+namespace antiphase {
+
+/// What the engines on `AdaptiveFilter` share: the filter, and the way to and from tensors.
+class TorchEngine : public Engine {
+ public:
+  FirMatrix weights(Index run) const override;
+  std::vector<FuzzySystem> fuzzy_systems(Index run) const override {
+    return filter_.controller().fuzzy_systems(run);
+  }
+  bool learns_offline() const override { return offline_; }
+  void learn_offline(std::span<const Chunk> stretches, Index epochs) override;
+  void freeze() override { filter_.freeze(); }
+
+ protected:
+  TorchEngine(const FilterSpec& spec, std::span<const double> steps, const Backend& backend);
+
+  const torch::TensorOptions& tensors() const { return tensors_; }
+  AdaptiveFilter& filter() { return filter_; }
+
+  /// One signal of every run, as [run, time, channel].
+  torch::Tensor stacked(std::span<const Chunk> chunks, Signal Chunk::* signal,
+                        std::optional<torch::Dtype> precision = {}) const;
+  static std::vector<Response> responses(const torch::Tensor& errors, const torch::Tensor& outputs);
+
+ private:
+  torch::TensorOptions tensors_;
+  AdaptiveFilter filter_;
+  bool offline_;
+};
+
+std::unique_ptr<Engine> make_subband_engine(const FilterSpec& filter, std::span<const double> steps,
+                                            const Backend& backend);
+
+}  // namespace antiphase

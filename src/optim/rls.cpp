@@ -1,0 +1,150 @@
+#include <torch/autograd.h>
+#include <torch/optim/adam.h>
+#include <torch/serialize/archive.h>
+
+#include "antiphase/models/controller.hpp"
+#include "antiphase/optim/kernel_rules.hpp"
+#include "antiphase/optim/observing_optimizer.hpp"
+
+namespace antiphase {
+namespace {
+
+constexpr double kUsualPremiseStep = 1e-3;
+
+// P is a covariance over the error's power, so these defaults do not depend on units.
+kernel::RlsOptions group_options(const Options& options, const ParameterGroup& group,
+                                 const Levels& levels, Index unknowns) {
+  const double unit = (group.are_gains ? levels.gain() : 1) / levels.disturbance;
+  const double usual = *group.prior * unit * unit;
+  const double variance = options.is_auto("delta") ? usual : 1 / options.number("delta", 1e-30);
+  const double memory = std::max(5000.0, 50 * static_cast<double>(unknowns));
+  return {.forgetting =
+              options.is_auto("forgetting") ? 1 - 1 / memory : options.number("forgetting", 0.5, 1),
+          .variance = variance,
+          .ceiling = group.headroom * std::max(usual, variance)};
+}
+
+/// Recursive least squares on the Jacobian of the error, which autograd gives: the textbook's RLS
+/// for a linear model, and an extended Kalman filter for any other. Groups with no prior follow
+/// Adam.
+class JacobianRls final : public ObservingOptimizer {
+ public:
+  JacobianRls(const Options& options, const OptimizerContext& context)
+      : ObservingOptimizer(context.controller.parameters(), 1),
+        error_power_(context.levels.disturbance * context.levels.disturbance) {
+    const Index unknowns = flatten_runs(tensors()).size(1) / context.mics;
+    std::vector<torch::Tensor> variances, ceilings;
+    for (const ParameterGroup& group : context.controller.groups()) {
+      if (!group.prior) {
+        adam_.emplace(group.tensors, group.step.value_or(kUsualPremiseStep));
+        continue;
+      }
+      const kernel::RlsOptions rls = group_options(options, group, context.levels, unknowns);
+      const torch::Tensor ones = torch::ones_like(flatten_runs(group.tensors), torch::kFloat64);
+      solved_.insert(solved_.end(), group.tensors.begin(), group.tensors.end());
+      variances.push_back(ones * rls.variance);
+      ceilings.push_back(ones * rls.ceiling);
+      forgetting_ = rls.forgetting;
+    }
+    covariance_ = torch::diag_embed(torch::cat(variances, 1));
+    ceiling_ = torch::cat(ceilings, 1).unsqueeze(2);
+    keep("covariance", covariance_);
+  }
+
+  Needs needs() const override { return Needs::kGraph; }
+
+  void observe(const Observation& observation) override {
+    const torch::Tensor& error = observation.error;
+    const torch::Tensor values = error.detach().to(torch::kFloat64).flatten(1);
+    change_ = torch::zeros_like(ceiling_);
+    for (Index row = 0; row < values.size(1); ++row) {
+      const torch::Tensor value = values.narrow(1, row, 1).unsqueeze(2);
+      const torch::Tensor jacobian = jacobian_row(error, row, value);
+      update(jacobian, row == 0 ? value : value - jacobian.bmm(change_));
+      if ((row + 1) % error.size(2) == 0) forget();
+    }
+  }
+
+  torch::Tensor step(LossClosure /*closure*/) override {
+    descend(solved_, change_.squeeze(2));
+    if (adam_) adam_->step();
+    return {};
+  }
+
+  void save(torch::serialize::OutputArchive& archive) const override {
+    ObservingOptimizer::save(archive);
+    if (adam_) adam_->save(archive);
+  }
+
+  void load(torch::serialize::InputArchive& archive) override {
+    ObservingOptimizer::load(archive);
+    if (adam_) adam_->load(archive);
+  }
+
+ private:
+  // ∂e/∂θ of one error as [run, 1, parameter]. Runs are independent, so one pass serves them all.
+  // The same pass gives Adam's parameters their gradient, e·∂e/∂θ.
+  torch::Tensor jacobian_row(const torch::Tensor& error, Index row, const torch::Tensor& value) {
+    const torch::Tensor pick = torch::zeros_like(error, torch::MemoryFormat::Contiguous);
+    pick.flatten(1).select(1, row).fill_(1);
+    std::vector<torch::Tensor> wanted = solved_;
+    if (adam_) std::ranges::copy(adam_->param_groups()[0].params(), std::back_inserter(wanted));
+    std::vector<torch::Tensor> gradients = torch::autograd::grad({error}, wanted, {pick}, true);
+    const torch::Tensor weight =
+        adam_ ? (value / error_power_).to(error.scalar_type()) : torch::Tensor();
+    for (size_t i = solved_.size(); i < wanted.size(); ++i) {
+      const torch::Tensor share = gradients[i] * per_run(weight, gradients[i]);
+      wanted[i].mutable_grad() = row == 0 ? share : wanted[i].grad() + share;
+    }
+    gradients.resize(solved_.size());
+    return flatten_runs(gradients).to(torch::kFloat64).unsqueeze(1);
+  }
+
+  // With u = Px/√(λ + xᵀPx), the downdate is P − uuᵀ, which rounds to an exactly symmetric matrix.
+  void update(const torch::Tensor& jacobian, const torch::Tensor& error) {
+    const torch::Tensor z = jacobian.bmm(covariance_).mT();
+    const torch::Tensor scale = (jacobian.bmm(z).clamp_min(0) + forgetting_).rsqrt();
+    const torch::Tensor u = z * scale;
+    change_.addcmul_(u, error * scale);
+    covariance_.addcmul_(u, u.mT(), -1);
+  }
+
+  // P/λ, but for the parameters that are at their ceiling: nothing has excited them for long.
+  void forget() {
+    if (forgetting_ == 1) return;
+    const torch::Tensor below = covariance_.diagonal(0, 1, 2).unsqueeze(2) < ceiling_;
+    const torch::Tensor growth =
+        torch::ones_like(ceiling_).masked_fill_(below, 1 / std::sqrt(forgetting_));
+    covariance_.mul_(growth * growth.mT());
+  }
+
+  double error_power_;
+  double forgetting_ = 1;
+  std::vector<torch::Tensor> solved_;
+  std::optional<torch::optim::Adam> adam_;
+  torch::Tensor covariance_;        // [run, n, n] in float64, where it stays positive definite
+  torch::Tensor ceiling_, change_;  // [run, n, 1]
+};
+
+}  // namespace
+
+kernel::RlsOptions fir_rls_options(const Options& options, const Levels& levels, Index unknowns) {
+  return group_options(options, {.tensors = {}}, levels, unknowns);
+}
+
+OptimizerType rls_optimizer() {
+  return {
+      .info = {"rls",
+               "Recursive least squares on the Jacobian from autograd. It takes no step.",
+               {{"forgetting", "auto", "λ: a memory of 50 samples a weight, and at least 5,000"},
+                {"delta", "auto", "δ, with P(0) = I/δ: a hundredth of the reference's power"}}},
+      .make = [](const Options& options,
+                 const OptimizerContext& context) -> std::shared_ptr<torch::optim::Optimizer> {
+        return std::make_shared<JacobianRls>(options, context);
+      },
+      .sets_its_own_rate = true,
+      .least_squares = true,
+      .bytes = [](double parameters, double /*frames*/) { return 16 * parameters * parameters; }};
+}
+
+}  // namespace antiphase
