@@ -122,7 +122,7 @@ std::vector<Setting> filter_settings() {
           {.name = "taps",
            .field = &E::taps,
            .help = "The length N of each control filter (default: 512 for anc; for cancel, 256 ms "
-                   "of audio, else 16)",
+                   "of audio, else 16; less with rls)",
            .group = group,
            .low = 1,
            .high = limits::kTaps},

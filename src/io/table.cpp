@@ -155,7 +155,9 @@ bool is_numbered_header(const Cells& cells, const Cells& typical) {
   for (size_t i = first; i < cells.size(); ++i) {
     if (cells[i] != std::to_string(i - first)) return false;
   }
-  return cells.size() > 1 && typical.back().find_first_of(".,") != kNone;
+  return cells.size() > 1 && std::ranges::any_of(typical, [](std::string_view cell) {
+           return cell.find_first_of(".,") != kNone;
+         });
 }
 
 size_t first_data_line(std::span<const Line> lines, char separator, const Cells& typical) {

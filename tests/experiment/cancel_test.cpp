@@ -38,8 +38,8 @@ TEST_F(Cancel, AnfisBeatsRlsWhereThePathIsNotLinear) {
 TEST_F(Cancel, AnfisLearnsWithGradientsAndOfflineToo) {
   const std::vector<std::vector<std::string>> ways{{"optimizer=sgd"},
                                                    {"optimizer=adam"},
-                                                   {"epochs=5", "train=0.5", "freeze=true"},
-                                                   {"epochs=5", "train=0.5"}};
+                                                   {"epochs=100", "train=0.5", "freeze=true"},
+                                                   {"epochs=100", "train=0.5"}};
   const double linear = snr_out({"echo=mixed", "trials=4", "algorithm=rls"});
   for (std::vector<std::string> settings : ways) {
     settings.insert(settings.end(), {"echo=mixed", "trials=4", "model=anfis"});

@@ -26,7 +26,7 @@ TEST(Alignment, FindsTheDelayAndTheDriftInDoubleTalk) {
     const auto found =
         alignment_of(far, mixed(through_room(random, played, delay), babble(random, far.frames)));
     ASSERT_TRUE(found) << delay;
-    EXPECT_NEAR(found->delay, delay, 2);
+    EXPECT_NEAR(found->delay, delay / (1 + ppm * 1e-6), 2);
     EXPECT_NEAR(found->drift * 1e6, ppm, ppm == 0 ? 0 : 8);
   }
 }
