@@ -1,4 +1,5 @@
 add_library(antiphase_kernel
+  core/expression.cpp
   core/fuzzy.cpp
   core/options.cpp
   core/source.cpp
@@ -27,9 +28,20 @@ add_library(antiphase_autograd OBJECT
   adapt/adaptive_filter.cpp
   adapt/autograd_adapter.cpp
   adapt/filtered_reference.cpp
+  adapt/step_control.cpp
+  losses/absolute.cpp
+  losses/correntropy.cpp
+  losses/effort.cpp
+  losses/group.cpp
+  losses/huber.cpp
   losses/l1.cpp
   losses/l2.cpp
+  losses/logarithmic.cpp
+  losses/pnorm.cpp
+  losses/power_limit.cpp
+  losses/smooth.cpp
   losses/squared.cpp
+  losses/typed.cpp
   models/anfis.cpp
   models/anfis_controller.cpp
   models/anfis_model.cpp
@@ -37,13 +49,18 @@ add_library(antiphase_autograd OBJECT
   models/filterbank.cpp
   models/fir.cpp
   models/hybrid_learning.cpp
+  models/members.cpp
   models/subband_fir.cpp
   models/tensors.cpp
+  models/torch_file.cpp
+  optim/adagrad.cpp
   optim/adam.cpp
+  optim/adamw.cpp
   optim/gass.cpp
   optim/kalman.cpp
   optim/observing_optimizer.cpp
   optim/rls.cpp
+  optim/rmsprop.cpp
   optim/sgd.cpp
   optim/vss.cpp
   sim/autograd_engine.cpp
@@ -55,7 +72,7 @@ target_include_directories(antiphase_autograd SYSTEM PUBLIC ${TORCH_INCLUDE_DIRS
 if(NOT ANTIPHASE_SEPARATE_FILES)
   target_precompile_headers(antiphase_autograd PRIVATE
     <torch/fft.h> <torch/nn/module.h> <torch/optim.h> <fmt/format.h>)
-  set_target_properties(antiphase_autograd PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
+  set_target_properties(antiphase_autograd PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
 endif()
 
 add_library(antiphase
@@ -64,6 +81,8 @@ add_library(antiphase
   experiment/anc_inputs.cpp
   experiment/cancel_inputs.cpp
   experiment/case.cpp
+  experiment/checkpoint.cpp
+  experiment/cost_choice.cpp
   experiment/echo_timing.cpp
   experiment/experiment.cpp
   experiment/filter_choice.cpp
@@ -75,6 +94,7 @@ add_library(antiphase
   experiment/registry.cpp
   experiment/step_search.cpp
   experiment/study.cpp
+  experiment/training_choice.cpp
   io/audio.cpp
   io/columns.cpp
   io/file.cpp
@@ -84,7 +104,10 @@ add_library(antiphase
   io/npy.cpp
   io/paths.cpp
   io/pattern.cpp
+  io/spool.cpp
   io/table.cpp
+  optim/schedules.cpp
+  report/exports.cpp
   report/figures.cpp
   report/folder.cpp
   report/fuzzy_report.cpp
@@ -106,7 +129,8 @@ add_library(antiphase
   sim/sketch.cpp
   sim/spectrum.cpp
   sim/survey.cpp
-  sim/synthetic_paths.cpp)
+  sim/synthetic_paths.cpp
+  sim/weighting.cpp)
 add_library(antiphase::antiphase ALIAS antiphase)
 target_include_directories(antiphase SYSTEM PUBLIC ${TORCH_INCLUDE_DIRS})
 target_link_libraries(antiphase

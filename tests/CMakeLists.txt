@@ -21,11 +21,13 @@ target_link_libraries(closed_loop PUBLIC textbook antiphase::antiphase nlohmann_
 target_compile_definitions(closed_loop PUBLIC
   ANTIPHASE_DATA_DIR="${ANTIPHASE_DATA_DIR}"
   ANTIPHASE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  ANTIPHASE_COMPILER="${CMAKE_CXX_COMPILER}"
   ANTIPHASE_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 add_dependencies(closed_loop antiphase_cli)
 
 # Links without LibTorch, which shows that the kernel does not need it.
 add_test_program(kernel_tests textbook
+  core/expression_test.cpp
   core/options_test.cpp
   kernel/convolver_test.cpp
   kernel/fxlms_test.cpp)
@@ -33,13 +35,19 @@ add_test_program(kernel_tests textbook
 add_test_program(product_tests closed_loop
   cli/anc_command_test.cpp
   cli/cancel_command_test.cpp
+  cli/resume_command_test.cpp
+  cli/sweep_command_test.cpp
   experiment/anc_recordings_test.cpp
   experiment/anc_test.cpp
   experiment/cancel_recordings_test.cpp
   experiment/cancel_test.cpp
+  experiment/contract_test.cpp
+  experiment/plan_test.cpp
+  experiment/training_test.cpp
   io/input_test.cpp
   io/paths_test.cpp
   io/table_test.cpp
+  losses/losses_test.cpp
   optim/cancellers_test.cpp
   report/markup_test.cpp
   sim/alignment_test.cpp
@@ -49,6 +57,7 @@ add_test_program(product_tests closed_loop
 # These include LibTorch, so they are compiled as one file.
 add_test_program(torch_tests closed_loop
   adapt/adaptive_filter_test.cpp
+  losses/gradient_test.cpp
   models/anfis_test.cpp
   models/subband_test.cpp)
 if(NOT ANTIPHASE_SEPARATE_FILES)

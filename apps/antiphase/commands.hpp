@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "antiphase/experiment/plan.hpp"
 
@@ -10,15 +12,25 @@ inline constexpr int kDone = 0;
 inline constexpr int kInternalError = 1;
 inline constexpr int kBadInput = 2;
 inline constexpr int kDiverged = 3;
+/// Plus the signal's number, as a shell reports it.
+inline constexpr int kInterrupted = 128;
 
-/// The flags that say where results go. They are no part of an experiment.
-struct Output {
+/// The flags that say where and how much of a study runs. They are no part of an experiment.
+struct Session {
   std::string folder;
   bool overwrite = false;
+  bool resume = false;
+  /// "I/N", or empty for the whole study.
+  std::string shard;
+  double save_seconds = 30;
 };
 
 /// Runs a plan, prints and saves its result, and returns the exit status.
-int run_plan(const Plan& plan, const Output& output);
+/// A plan with no settings, other than `threads`, resumes whatever the folder holds.
+int run_plan(Plan plan, const Session& session);
+
+/// Makes the result of a sweep from the folders of its shards.
+int merge(const std::vector<std::string>& folders, Session session);
 
 /// Every component, with its options.
 std::string component_list();

@@ -32,8 +32,9 @@ std::vector<Section> sections() {
   return {algorithms,
           section("Models (--model)", registry::models()),
           section("Losses (--loss)", registry::losses()),
-          section("Regularizers", registry::regularizers()),
+          section("Regularizers (--regularizer)", registry::regularizers()),
           section("Optimizers (--optimizer)", registry::optimizers()),
+          section("Schedules (--schedule)", schedule_types()),
           section("Noises (--noise)", noise_types()),
           section("Echoes (--echo)", echo_types())};
 }

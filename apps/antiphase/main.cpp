@@ -3,10 +3,11 @@
 #include <CLI/CLI.hpp>
 
 #include "antiphase/core/error.hpp"
-#include "antiphase/experiment/inputs.hpp"
+
 #include "antiphase/experiment/plan_file.hpp"
 #include "antiphase/kernel/simd.hpp"
 #include "commands.hpp"
+#include "terminal.hpp"
 
 namespace antiphase::cli {
 namespace {
@@ -31,19 +32,43 @@ void add_setting(CLI::App& command, const Setting& setting, Assignments& flags) 
   if (setting.is_switch()) option->expected(0, 1)->default_str("true")->option_text("[false]");
 }
 
+void add_destination(CLI::App& command, Session& session) {
+  command
+      .add_option("--out", session.folder,
+                  "Where results go (default: the next free results/JOB-NNN)")
+      ->group("Results")
+      ->option_text("DIR");
+  command.add_flag("--overwrite", session.overwrite, "Replace an earlier result there")
+      ->group("Results");
+}
+
 CLI::App* add_job(CLI::App& app, const std::string& name, const std::string& help,
-                  Assignments& flags, Output& output) {
+                  Assignments& flags, Session& session) {
   CLI::App* command = app.add_subcommand(name, help);
   for (const Setting& setting : settings()) {
     if (name == "run" || setting.suits(name)) add_setting(*command, setting, flags);
   }
+  add_destination(*command, session);
+  const auto resume = [&](const std::vector<std::string>& folder) {
+    session.resume = true;
+    if (!folder.at(0).empty()) session.folder = folder[0];
+    return true;
+  };
   command
-      ->add_option("--out", output.folder,
-                   "Where results go (default: the next free results/JOB-NNN)")
+      ->add_option("--resume", CLI::callback_t(resume),
+                   "Go on with the stopped run in DIR, or in --out")
+      ->expected(0, 1)
       ->group("Results")
-      ->option_text("DIR");
-  command->add_flag("--overwrite", output.overwrite, "Replace an earlier result there")
-      ->group("Results");
+      ->option_text("[DIR]");
+  command->add_option("--shard", session.shard, "Run part I of N, for 'antiphase merge'")
+      ->group("Results")
+      ->option_text("I/N");
+  command
+      ->add_option("--checkpoint-every", session.save_seconds,
+                   "Seconds between checkpoints (default: 30)")
+      ->check(CLI::NonNegativeNumber)
+      ->group("Results")
+      ->option_text("NUMBER");
   command->footer(component_names);
   return command;
 }
@@ -56,16 +81,21 @@ int dispatch(int argc, char** argv) {
   });
   app.require_subcommand(0, 1);
   Assignments flags;
-  Output output;
+  Session session;
   std::string file;
   add_job(app, "anc", "Simulate active noise control; with no inputs, on synthetic ones", flags,
-          output);
+          session);
   add_job(app, "cancel",
           "Cancel an echo or an interference; with no inputs, compare six algorithms", flags,
-          output);
-  add_job(app, "run", "Run an experiment file; flags override it", flags, output)
+          session);
+  add_job(app, "run", "Run an experiment file; flags override it", flags, session)
       ->add_option("experiment", file, "A TOML file")
       ->required();
+  std::vector<std::string> shards;
+  CLI::App* merging = app.add_subcommand(
+      "merge", "Make a sweep's result from its shards, in their first folder or in --out");
+  merging->add_option("folders", shards, "What the shards had as --out")->required();
+  add_destination(*merging, session);
   app.add_subcommand("list",
                      "List the algorithms, models, losses and optimizers, with their options");
   try {
@@ -83,13 +113,14 @@ int dispatch(int argc, char** argv) {
     fmt::print("{}", component_list());
     return kDone;
   }
-  Plan plan = command == "run" ? read_plan(file) : Plan{command, {}, {}};
+  if (command == "merge") return merge(shards, session);
+  Plan plan = command == "run" ? parse_plan(file, io::read_file(file)) : Plan{command, {}, {}};
   plan.override_with(flags);
-  compare_paper_algorithms(plan);
-  return run_plan(plan, output);
+  return run_plan(plan, session);
 }
 
 int fail(int status, const char* message) {
+  show_progress("");
   std::fflush(stdout);
   std::fprintf(stderr, "antiphase: %s\n", message);
   return status;
@@ -103,6 +134,8 @@ int main(int argc, char** argv) {
   try {
     return dispatch(argc, argv);
   } catch (const antiphase::InputError& error) {
+    return fail(kBadInput, error.what());
+  } catch (const std::filesystem::filesystem_error& error) {
     return fail(kBadInput, error.what());
   } catch (const std::exception& error) {
     return fail(kInternalError, error.what());

@@ -1,67 +1,156 @@
-#include <fmt/format.h>
-#include <unistd.h>
+#include <fmt/ranges.h>
 
-#include <cmath>
+#include <algorithm>
 
-#include "antiphase/core/stopwatch.hpp"
-#include "antiphase/report/tables.hpp"
-#include "antiphase/report/writer.hpp"
+#include "antiphase/core/error.hpp"
+#include "antiphase/core/text.hpp"
+#include "antiphase/experiment/plan_file.hpp"
 #include "commands.hpp"
+#include "terminal.hpp"
 
 namespace antiphase::cli {
 namespace {
 
-// Draws a progress bar where a person can see it.
-class WriterWithProgress final : public report::ResultWriter {
- public:
-  using ResultWriter::ResultWriter;
-  ~WriterWithProgress() override { show(""); }
+using report::ResultFolder;
 
-  void progress(double fraction, double reduction_db) override {
-    if (clock_.seconds() < next_draw_) return;
-    next_draw_ = clock_.seconds() + 0.05;
-    constexpr int kWidth = 30;
-    const auto filled = static_cast<int>(std::lround(std::min(fraction, 1.0) * kWidth));
-    show(fmt::format("[{:#<{}}{:<{}}] {:3.0f}%  reduction {:.1f} dB", "", filled, "",
-                     kWidth - filled, 100 * fraction, reduction_db));
-  }
-
-  static void show(const std::string& line) {
-    if (isatty(STDERR_FILENO) != 0) std::fputs(("\r\033[K" + line).c_str(), stderr);
-  }
-
- private:
-  Stopwatch clock_;
-  double next_draw_ = 0;
+struct Shard {
+  Index index = 1, count = 1;
 };
 
-void print_opening(const std::vector<Case>& cases) {
-  fmt::print("{}", report::inputs_table(cases).text());
-  for (const std::string& note : report::notes(cases)) fmt::println("  {}", note);
-  if (cases.size() == 1) fmt::println("Filter\n  {}", report::describe_filter(cases[0]));
-  std::fflush(stdout);
+std::optional<Shard> parse_shard(const Session& session) {
+  if (session.shard.empty()) return std::nullopt;
+  const std::vector<std::string> parts = split(session.shard, '/');
+  if (parts.size() != 2) refuse("--shard is I/N, as in 3/8, not '{}'.", session.shard);
+  if (session.folder.empty()) refuse("--shard needs --out, the folder that the shards share.");
+  if (session.overwrite)
+    refuse(
+        "Shards share their folder, so none may overwrite it. Remove it first, or choose another "
+        "--out.");
+  const Index count = integer_in_range("N of --shard I/N", parts[1], 1, 100'000);
+  return Shard{integer_in_range("I of --shard I/N", parts[0], 1, count), count};
+}
+
+// What a command asks for, apart from the threads, which change no result.
+std::string request_of(std::vector<NamedExperiment> experiments) {
+  for (NamedExperiment& wanted : experiments) wanted.experiment.threads.reset();
+  return format_plan(experiments);
+}
+
+void refuse_earlier_result(const ResultFolder& folder, const Session& session) {
+  if (const auto earlier = folder.earlier_files(); !earlier.empty() && !session.overwrite) {
+    refuse("{} already holds a result ({}). Choose another --out, or add --overwrite.",
+           folder.path().string(), earlier[0]);
+  }
+}
+
+// Null if another shard has written the manifest meanwhile: that one counts.
+std::optional<Checkpoint::Manifest> start(const ResultFolder& folder,
+                                          const std::vector<NamedExperiment>& experiments,
+                                          const Session& session, Index shards) {
+  refuse_earlier_result(folder, session);
+  std::vector<Case> cases = prepare(experiments);
+  print_opening(cases);
+  show_progress("Trying steps...");
+  Checkpoint::Manifest manifest = Study::plan(std::move(cases));
+  manifest.request = request_of(experiments);
+  manifest.shards = shards;
+  if (shards == 1) folder.checkpoint().remove();
+  return folder.checkpoint().create(manifest) ? std::optional(std::move(manifest)) : std::nullopt;
+}
+
+int carry_out(const ResultFolder& folder, const Checkpoint::Manifest& manifest,
+              const Session& session, std::optional<Shard> shard) {
+  TerminalWriter writer(folder, manifest.cases[0]);
+  Study study(manifest, writer, &folder.checkpoint(), session.save_seconds);
+  const std::string name = folder.path().string();
+  try {
+    if (shard) {
+      const Index jobs = study.run_shard(shard->index);
+      show_progress("");
+      fmt::println("Shard {}/{} is done: {} of {}. When all are, run: antiphase merge {}",
+                   shard->index, shard->count, jobs, counted(std::ssize(manifest.jobs), "job"),
+                   name);
+      return kDone;
+    }
+    const Result result = study.run();
+    writer.finish(result);
+    print_result(result, folder.path());
+    return result.diverged() ? kDiverged : kDone;
+  } catch (const Interrupted&) {
+    show_progress("");
+    fmt::println(stderr, "antiphase: Stopped, and saved. To go on: antiphase {} --out {} {}",
+                 manifest.cases[0].experiment.job, name,
+                 shard ? "--shard " + session.shard : "--resume");
+    return kInterrupted + TerminalWriter::caught_signal();
+  }
 }
 
 }  // namespace
 
-int run_plan(const Plan& plan, const Output& output) {
-  const report::ResultFolder folder(output.folder, plan.job, output.overwrite);
-  std::vector<Case> cases = prepare(plan.expand());
-  print_opening(cases);
-  Result result;
-  {
-    WriterWithProgress writer(folder, cases[0]);
-    WriterWithProgress::show(cases[0].experiment.step ? "" : "Trying steps...");
-    result = run_study(std::move(cases), writer);
-    writer.finish(result);
+int run_plan(Plan plan, const Session& session) {
+  const std::optional<Shard> shard = parse_shard(session);
+  if (session.resume && (session.folder.empty() || session.overwrite))
+    refuse("--resume needs --out, the folder of the stopped run, and no --overwrite.");
+  const bool names_nothing =
+      plan.variants.empty() && std::ranges::all_of(plan.settings, [](const Assignment& given) {
+        return given.setting->name == "threads";
+      });
+  compare_paper_algorithms(plan);
+  const std::vector<NamedExperiment> experiments = plan.expand();
+  const ResultFolder folder(session.folder, plan.job);
+  const std::string name = folder.path().string();
+
+  const bool saved = folder.checkpoint().exists() && !session.overwrite;
+  if (saved && !session.resume && !shard)
+    refuse(
+        "{} holds an unfinished run. Add --resume to go on with it, or --overwrite to start again.",
+        name);
+  if (!saved && session.resume && exists(folder.path() / "summary.json")) {
+    fmt::println("{} holds a finished result, so there is nothing to resume.", name);
+    return kDone;
   }
-  fmt::println("\n{}", report::results_table(result, result.detail ? 12 : 40).text());
-  for (const std::string& line : report::findings(result)) fmt::println("{}", line);
-  fmt::println("Results: {}", (folder.path() / "report.html").string());
-  if (!result.diverged()) return kDone;
-  std::fflush(stdout);
-  fmt::println(stderr, "antiphase: {}", report::divergence_message(result));
-  return kDiverged;
+  if (!saved && session.resume && names_nothing)
+    refuse("{} holds no checkpoint. Check the folder, or give the whole command again.", name);
+
+  auto manifest =
+      saved ? std::nullopt : start(folder, experiments, session, shard.value_or(Shard()).count);
+  if (!manifest) {
+    manifest = folder.checkpoint().load(experiments[0].experiment.threads);
+    if (!names_nothing && manifest->request != request_of(experiments)) {
+      refuse(
+          "{} holds an unfinished run with other settings. Give the same ones or none, or choose "
+          "another --out.",
+          name);
+    }
+    if (shard && shard->count != manifest->shards)
+      refuse("The sweep in {} has {} shards, not {}. Keep N the same.", name, manifest->shards,
+             shard->count);
+    if (saved) print_opening(manifest->cases);
+  }
+  return carry_out(folder, *manifest, session, shard);
+}
+
+int merge(const std::vector<std::string>& folders, Session session) {
+  if (session.folder.empty()) session.folder = folders[0];
+  const ResultFolder folder(session.folder, "merge");
+  refuse_earlier_result(folder, session);
+  for (const io::Path source : folders) {
+    const Checkpoint shards(source / "checkpoint");
+    if (!shards.exists())
+      refuse("{} holds no shards. Name the folder that they had as --out.", source.string());
+    folder.checkpoint().absorb(shards);
+  }
+  const Checkpoint::Manifest manifest = folder.checkpoint().load({});
+  Observer silent;
+  if (const auto missing = Study(manifest, silent, &folder.checkpoint()).unfinished_shards();
+      !missing.empty()) {
+    refuse(
+        "{} lacks shard {} of {}. Run what is missing with --shard, as in --shard {}/{}, and merge "
+        "again.",
+        session.folder, fmt::join(missing, ", "), manifest.shards, missing[0], manifest.shards);
+  }
+  print_opening(manifest.cases);
+  return carry_out(folder, manifest, session, std::nullopt);
 }
 
 }  // namespace antiphase::cli

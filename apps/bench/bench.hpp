@@ -37,5 +37,6 @@ double time_textbook_loop(const Shape& shape, Index samples);
 double time_autograd_floor(const Shape& shape, Index samples);
 
 void add_noise_control(Suite& suite);
+void add_sweeps(Suite& suite);
 
 }  // namespace antiphase::bench

@@ -1,4 +1,5 @@
-// Times each entry on one core, in shuffled repetitions, and prints ratios of the best times.
+// Times each entry, on one core unless it says otherwise, in shuffled repetitions, and prints
+// ratios of the best times.
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
 
@@ -62,6 +63,7 @@ int main(int argc, char** argv) try {
   antiphase::set_operation_threads(1);
   Suite suite;
   add_noise_control(suite);
+  add_sweeps(suite);
   for (const Entry& entry : suite.entries) {
     const auto measure = [&](benchmark::State& state) {
       while (state.KeepRunning()) state.SetIterationTime(entry.run());

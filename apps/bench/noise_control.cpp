@@ -39,7 +39,7 @@ Timed closed_loop(const Shape& shape, Index samples, bool kernel, bool normalize
     if (normalized) setup.filter.eps = 1;
     Simulation simulation(setup, {{0, 1e-7}});
     while (!simulation.done()) simulation.advance();
-    return simulation.seconds() / static_cast<double>(simulation.position());
+    return simulation.progress().seconds / static_cast<double>(simulation.progress().position);
   };
 }
 

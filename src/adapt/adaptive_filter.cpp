@@ -1,7 +1,12 @@
 #include "antiphase/adapt/adaptive_filter.hpp"
 
-#include <algorithm>
+#include <fmt/format.h>
+#include <torch/serialize.h>
 
+#include <algorithm>
+#include <sstream>
+
+#include "antiphase/models/members.hpp"
 #include "antiphase/models/tensors.hpp"
 
 namespace antiphase {
@@ -29,7 +34,10 @@ AdaptiveFilter::AdaptiveFilter(Parts parts)
       negated_estimate_(-to_tensor(parts_.estimate, options_of(controller()))),
       filtered_(to_tensor(parts_.estimate, options_of(controller()).dtype(torch::kFloat64)),
                 controller().history() + 1),
-      one_(torch::ones({}, options_of(controller()))) {}
+      stepper_(parts_.optimizer, parts_.control),
+      one_(torch::ones({}, options_of(controller()))) {
+  if (parts_.weighting) weighting_.emplace(to_tensor(*parts_.weighting, one_.options()));
+}
 
 torch::Tensor AdaptiveFilter::process(const torch::Tensor& reference) {
   feed(reference);
@@ -39,9 +47,7 @@ torch::Tensor AdaptiveFilter::process(const torch::Tensor& reference) {
 void AdaptiveFilter::feed(const torch::Tensor& reference) {
   TORCH_CHECK(reference.dim() == 3, "feed wants [run, time, reference], not ", reference.sizes());
   TORCH_CHECK(position_ == fed_, "feed came with ", fed_ - position_, " frames still to process");
-  if (!reference_.defined())
-    reference_ = reference.new_zeros({reference.size(0), past_, reference.size(2)});
-  reference_ = torch::cat({last_frames(reference_, past_), reference.detach()}, 1);
+  reference_ = extend(reference_, past_, reference.detach());
   fed_ = reference.size(1);
   position_ = 0;
   filtered_is_current_ = parts_.eps && !frozen_;
@@ -79,6 +85,7 @@ torch::Tensor AdaptiveFilter::process(Index count) {
     output_ = last_frames(recent, count);
   }
   if (parts_.eps) error_share_ = error_share_ * frames(normalizers_, start, count);
+  if (parts_.mic_weights.defined()) error_share_ = error_share_ * parts_.mic_weights;
   return output_.requires_grad() ? output_.detach() : output_;
 }
 
@@ -91,16 +98,21 @@ torch::Tensor AdaptiveFilter::cost(const torch::Tensor& error) const {
   return total;
 }
 
+torch::Tensor AdaptiveFilter::weighted(const torch::Tensor& error) {
+  errors_ = extend(errors_, weighting_->history(), error);
+  return (*weighting_)(errors_.mT().flatten(0, 1).unsqueeze(2))
+      .reshape({error.size(0), error.size(2), -1})
+      .mT();
+}
+
 // Takes the anti-noise that really played out of e, and puts today's in: e + Ŝ∗y − Ŝ∗z.
 torch::Tensor AdaptiveFilter::error_at_todays_weights(const torch::Tensor& error,
                                                       const torch::Tensor& share) {
   const torch::NoGradGuard no_grad;
   const Index history = negated_estimate_.history();
   if (history == 0) return error;
-  if (!played_.defined()) played_ = output_.new_zeros({output_.size(0), history, output_.size(2)});
-  const torch::Tensor window = torch::cat({played_, output_}, 1);
-  played_ = last_frames(window, history);
-  return error - negated_estimate_(window) + share;
+  played_ = extend(played_, history, output_);
+  return error - negated_estimate_(played_) + share;
 }
 
 void AdaptiveFilter::adapt(const torch::Tensor& error) {
@@ -111,15 +123,46 @@ void AdaptiveFilter::adapt(const torch::Tensor& error) {
   // The loss takes its value from the measured error and its gradient from −Ŝ∗y. That is
   // e + (z − z.detach()) without the two nodes: the operation that made z does not need it again.
   const torch::Tensor measured = std::exchange(error_share_, {});
-  measured.tensor_data().copy_(needs_ == Needs::kGraph ? error_at_todays_weights(error, measured)
-                                                       : error);
+  const torch::Tensor heard = weighting_ ? weighted(error) : error;
+  measured.tensor_data().copy_(needs_ == Needs::kGraph ? error_at_todays_weights(heard, measured)
+                                                       : heard);
   parts_.optimizer->zero_grad();
   if (observer_ != nullptr) {
     const Index length = controller().history() + error.size(1);
     observer_->observe({frames(reference_, past_ + position_ - length, length), measured});
   }
   if (needs_ == Needs::kGradient) cost(measured).backward(one_);
-  parts_.optimizer->step();
+  stepper_.step(learnt_);
+  learnt_ += error.size(1);
+  for (const auto& loss : parts_.losses) loss->advance();
+}
+
+Snapshot AdaptiveFilter::snapshot() const {
+  Snapshot saved;
+  save_module(controller(), "model.", saved.learnt);
+  for (size_t i = 0; i < parts_.losses.size(); ++i)
+    save_module(*parts_.losses[i], fmt::format("loss{}.", i), saved.learnt);
+  saved.learnt["frames"] = {{}, {static_cast<double>(learnt_)}};
+  save_history(reference_, past_, "reference", saved.history);
+  save_history(played_, negated_estimate_.history(), "played", saved.history);
+  if (weighting_) save_history(errors_, weighting_->history(), "error", saved.history);
+  std::ostringstream archive;
+  torch::save(*parts_.optimizer, archive);
+  saved.optimizer = std::move(archive).str();
+  return saved;
+}
+
+void AdaptiveFilter::restore(const Snapshot& snapshot) {
+  load_module(controller(), "model.", snapshot.learnt);
+  for (size_t i = 0; i < parts_.losses.size(); ++i)
+    load_module(*parts_.losses[i], fmt::format("loss{}.", i), snapshot.learnt);
+  learnt_ = static_cast<Index>(snapshot.learnt.at("frames").values.at(0));
+  reference_ = load_history(snapshot.history, "reference", one_.options());
+  played_ = load_history(snapshot.history, "played", one_.options());
+  errors_ = load_history(snapshot.history, "error", one_.options());
+  fed_ = position_ = 0;
+  std::istringstream archive(snapshot.optimizer);
+  torch::load(*parts_.optimizer, archive, one_.device());
 }
 
 }  // namespace antiphase

@@ -7,20 +7,30 @@ namespace antiphase {
 
 std::string kernel_gap(const FilterSpec& spec) {
   if (spec.model.name() != "fir") return "the model " + spec.model.name();
+  if (spec.frozen) return "";
+  if (spec.schedule) return "a schedule";
+  if (spec.clip) return "clipping";
   if (spec.loss.name() != "squared") return "the loss " + spec.loss.name();
   for (const auto& regularizer : spec.regularizers) {
     if (regularizer.name() != "l2") return "the regularizer " + regularizer.name();
   }
   const std::string& optimizer = spec.optimizer.name();
   if (optimizer == "sgd") return spec.optimizer.options.number("momentum") > 0 ? "momentum" : "";
-  if (optimizer == "vss") return "";
+  if (optimizer == "vss") return spec.mic_weights.empty() ? "" : "vss with --mic-weights";
   if (optimizer != "gass" && optimizer != "rls") return "the optimizer " + optimizer;
   const bool plain = spec.estimate.is_identity() && spec.block == 1 && spec.regularizers.empty();
   return plain ? "" : optimizer + " with a secondary path, blocks or a regularizer";
 }
 
 template <class T>
-std::unique_ptr<kernel::Filter<T>> make_kernel_filter(const FilterSpec& spec, double step) {
+std::unique_ptr<kernel::Filter<T>> make_kernel_filter(const FilterSpec& spec, double step,
+                                                      bool frozen) {
+  if (frozen) {
+    return std::make_unique<kernel::Fxlms<T>>(
+        kernel::FxlmsOptions{.references = spec.references,
+                             .taps = spec.taps,
+                             .estimate = FirMatrix(spec.mics(), spec.sources(), 1)});
+  }
   const auto& optimizer = spec.optimizer;
   if (optimizer.name() == "rls") {
     kernel::RlsOptions options =
@@ -45,7 +55,8 @@ std::unique_ptr<kernel::Filter<T>> make_kernel_filter(const FilterSpec& spec, do
   return std::make_unique<kernel::Fxlms<T>>(options);
 }
 
-template std::unique_ptr<kernel::Filter<float>> make_kernel_filter(const FilterSpec&, double);
-template std::unique_ptr<kernel::Filter<double>> make_kernel_filter(const FilterSpec&, double);
+template std::unique_ptr<kernel::Filter<float>> make_kernel_filter(const FilterSpec&, double, bool);
+template std::unique_ptr<kernel::Filter<double>> make_kernel_filter(const FilterSpec&, double,
+                                                                    bool);
 
 }  // namespace antiphase

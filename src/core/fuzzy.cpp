@@ -21,14 +21,6 @@ std::pair<double, double> FuzzyInput::range() const {
   return span;
 }
 
-bool FuzzySystem::is_finite() const {
-  double sum = energy(consequents.values);
-  for (const FuzzyInput& input : inputs) {
-    for (const auto& [centre, width, slope] : input.memberships) sum += centre + width + slope;
-  }
-  return std::isfinite(sum);
-}
-
 std::vector<double> FuzzySystem::coefficients(Index rule, Index output) const {
   std::vector<double> row(inputs.size() + 1);
   for (Index i = 0; i < std::ssize(row); ++i) {

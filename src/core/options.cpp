@@ -1,9 +1,26 @@
 #include "antiphase/core/options.hpp"
 
+#include <algorithm>
+
 #include "antiphase/core/error.hpp"
 #include "antiphase/core/text.hpp"
 
 namespace antiphase {
+
+namespace {
+
+// The commas in a typed loss, as in max(e, 0), part nothing.
+std::vector<std::string> split_outside_brackets(std::string_view text) {
+  std::vector<std::string> parts;
+  std::ptrdiff_t depth = 0;
+  for (const std::string& piece : split(text, ',')) {
+    depth > 0 ? parts.back().append(", " + piece) : parts.emplace_back(piece);
+    depth += std::ranges::count(piece, '(') - std::ranges::count(piece, ')');
+  }
+  return parts;
+}
+
+}  // namespace
 
 std::string component_name(std::string_view spec) {
   return lower(trim(spec.substr(0, spec.find(':'))));
@@ -17,7 +34,7 @@ Options::Options(const ComponentInfo& info, std::string_view spec) : name_(info.
   }
   const size_t colon = spec.find(':');
   if (colon == std::string_view::npos) return;
-  for (const std::string& pair : split(spec.substr(colon + 1), ',')) {
+  for (const std::string& pair : split_outside_brackets(spec.substr(colon + 1))) {
     const size_t equals = pair.find('=');
     if (equals == std::string::npos) {
       refuse(

@@ -33,6 +33,12 @@ void Signal::append(const Signal& more) {
   values.insert(values.end(), more.values.begin(), more.values.end());
 }
 
+void Signal::push(const Signal& more) {
+  const Index kept = std::max<Index>(frames - more.frames, 0);
+  std::copy(row(frames - kept), row(frames), row(0));
+  std::copy(more.row(more.frames - (frames - kept)), more.row(more.frames), row(kept));
+}
+
 FirMatrix FirMatrix::identity(Index channels) {
   FirMatrix matrix(channels, channels, 1);
   for (Index channel = 0; channel < channels; ++channel) matrix(channel, channel, 0) = 1;

@@ -13,6 +13,7 @@
 #include "antiphase/experiment/echo_timing.hpp"
 #include "antiphase/experiment/filter_choice.hpp"
 #include "antiphase/experiment/step_search.hpp"
+#include "antiphase/experiment/training_choice.hpp"
 #include "antiphase/sim/survey.hpp"
 
 namespace antiphase {
@@ -42,22 +43,6 @@ void fill_run_defaults(Experiment& experiment) {
   experiment.trials = experiment.trials.value_or(1);
 }
 
-// Scoring starts after the training stretch, or halfway through a synthetic echo.
-void plan_training(const Experiment& experiment, Setup& setup) {
-  const double share = experiment.train.value_or(1);
-  Training& training = setup.training;
-  training.epochs = experiment.epochs.value_or(0);
-  training.frames =
-      std::max<Index>(1, std::llround(share * static_cast<double>(setup.scene.frames)));
-  training.freeze = experiment.freeze == "true";
-  if (training.epochs == 0 && experiment.train)
-    refuse("--train says what --epochs see. Add --epochs.");
-  if (training.epochs == 0 && training.freeze)
-    refuse("--freeze would keep the weights at zero. Add --epochs.");
-  const double usual = experiment.echo.empty() ? 0 : 0.5;
-  setup.score_from = experiment.score_from.value_or(share < 1 ? share : usual);
-}
-
 class Preparer {
  public:
   explicit Preparer(bool comparison) : comparison_(comparison) {}
@@ -73,8 +58,10 @@ class Preparer {
       prepared.experiment.step = wanted.experiment.step;
     } else if (wanted.experiment.step) {
       prepared.experiment.step.reset();
-      prepared.notes.push_back(
-          fmt::format("--step has no effect on {}.", prepared.setup->filter.optimizer.name()));
+      prepared.notes.push_back(fmt::format("--step has no effect on {}.",
+                                           prepared.setup->filter.frozen
+                                               ? "frozen weights"
+                                               : prepared.setup->filter.optimizer.name()));
     }
     return prepared;
   }
@@ -95,9 +82,10 @@ class Preparer {
     return inputs;
   }
 
-  const Survey& survey_of(const Inputs& inputs, Index taps) {
-    const std::pair key(&inputs, taps);
-    if (!surveys_.contains(key)) surveys_[key] = survey(inputs.scene, inputs.estimate, taps);
+  const Survey& survey_of(const Case& prepared, const FilterSpec& filter) {
+    const std::tuple key(prepared.inputs.get(), filter.taps, prepared.experiment.weighting);
+    if (!surveys_.contains(key))
+      surveys_[key] = survey(prepared.inputs->scene, filter.estimate, filter.taps);
     return surveys_[key];
   }
 
@@ -129,7 +117,7 @@ class Preparer {
           "Nothing in this experiment is random, so its trials are all the same.");
     }
 
-    const Survey& found = survey_of(*prepared.inputs, setup.filter.taps);
+    const Survey& found = survey_of(prepared, setup.filter);
     setup.filter.levels = found.levels;
     prepared.loudest = found.loudest;
     align(prepared, setup);
@@ -138,18 +126,16 @@ class Preparer {
           experiment.eps.value_or(kRelativeEps * found.levels.normalizer);
     }
     // Components check their options as they are built: find a mistake before any long work.
-    const auto engine =
-        make_engine(setup.filter, setup.scene,
-                    std::vector{experiment.step.value_or(Options::kLargest)}, setup.backend);
-    if (setup.training.epochs > 0 && !engine->learns_offline())
-      refuse("--epochs needs a pure or parallel ANFIS with no secondary path.");
+    make_engine(setup.filter, setup.scene, std::vector{experiment.step.value_or(Options::kLargest)},
+                setup.backend);
+
     prepared.setup = std::make_shared<const Setup>(std::move(setup));
     return prepared;
   }
 
   bool comparison_;
   std::map<std::string, std::pair<std::shared_ptr<const Inputs>, Experiment>> inputs_;
-  std::map<std::pair<const Inputs*, Index>, Survey> surveys_;
+  std::map<std::tuple<const Inputs*, Index, std::string>, Survey> surveys_;
   std::map<const Inputs*, std::optional<Alignment>> alignments_;
   std::map<std::string, Case> cases_;
 };
@@ -188,7 +174,8 @@ void choose_steps(std::vector<Case>& cases) {
   for (Case& one : cases) {
     if (one.experiment.step || !one.takes_step()) continue;
     const std::string key = key_of(one.experiment, [](const Setting& setting) {
-      return shapes_inputs(setting) || (setting.group == "Filter" && !setting.is_text());
+      return shapes_inputs(setting) || (setting.group == "Filter" && !setting.is_text()) ||
+             setting.name.find("weight") != std::string::npos;
     });
     by_search[fmt::format("{}{}", key, one.reference_shift)].push_back(&one);
   }

@@ -114,7 +114,10 @@ std::vector<Setting> filter_settings() {
            .field = &E::model,
            .help = "Replaces the preset's model: NAME or NAME:key=value,...",
            .group = group},
-          {.name = "loss", .field = &E::loss, .help = "Replaces the preset's loss", .group = group},
+          {.name = "loss",
+           .field = &E::loss,
+           .help = "Replaces the preset's loss: a name, or arithmetic such as 'sum(abs(e)^1.5)'",
+           .group = group},
           {.name = "optimizer",
            .field = &E::optimizer,
            .help = "Replaces the preset's optimizer",
@@ -148,6 +151,29 @@ std::vector<Setting> filter_settings() {
            .help = "Adds ½·l2·Σw² to the cost of each sample: leakage",
            .group = group,
            .high = kHuge},
+          {.name = "regularizer",
+           .field = &E::regularizer,
+           .help = "Further costs, joined by +, as in effort:weight=0.1+smooth",
+           .group = group},
+          {.name = "mic-weights",
+           .field = &E::mic_weights,
+           .help = "A factor on each microphone's term of the loss, as in 1/1/0.2",
+           .group = group},
+          {.name = "weighting",
+           .field = &E::weighting,
+           .help = "Weights the error over frequency: A, or a file with one FIR filter",
+           .group = group,
+           .is_file = true},
+          {.name = "schedule",
+           .field = &E::schedule,
+           .help = "Changes the step over time",
+           .group = group},
+          {.name = "clip",
+           .field = &E::clip,
+           .help = "Scales a gradient down to this norm if it is longer",
+           .group = group,
+           .low = kTiny,
+           .high = kHuge},
           {.name = "block",
            .field = &E::block,
            .help = "Holds the weights for this many samples, then takes one step (default: 1)",
@@ -164,7 +190,12 @@ std::vector<Setting> filter_settings() {
 
 std::vector<Setting> training_settings() {
   const std::string group = "Training";
-  return {{.name = "epochs",
+  return {{.name = "weights",
+           .field = &E::weights,
+           .help = "Starts from these: the weights.npy, .mat or .pt of an earlier run",
+           .group = group,
+           .is_file = true},
+          {.name = "epochs",
            .field = &E::epochs,
            .help = "Passes over the training stretch before the run (default: 0)",
            .group = group,
@@ -226,10 +257,16 @@ std::vector<Setting> run_settings() {
 
 }  // namespace
 
+bool Setting::names_file(const std::string& value) const {
+  return is_file && !(name == "weighting" && (lower(value) == "a" || lower(value) == "none"));
+}
+
 void Setting::set(Experiment& experiment, const std::string& value) const {
   const std::string flag = "--" + name;
   const bool unset = lower(value) == "auto";
   if (const auto* text = std::get_if<Text>(&field)) {
+    if (value.size() > 8192)
+      refuse("{} has {} characters, which is too long. Shorten it.", flag, value.size());
     if (value.empty()) refuse("{} is empty. Give it a value, or leave it out.", flag);
     experiment.** text = choices.empty() ? value : one_of(flag, value, choices);
   } else if (const auto* number = std::get_if<Number>(&field)) {

@@ -5,7 +5,9 @@
 
 #include "antiphase/adapt/kernel_adapter.hpp"
 #include "antiphase/core/limits.hpp"
+#include "antiphase/experiment/cost_choice.hpp"
 #include "antiphase/experiment/registry.hpp"
+#include "antiphase/experiment/training_choice.hpp"
 #include "antiphase/sim/sizing.hpp"
 
 namespace antiphase {
@@ -34,7 +36,12 @@ std::string default_algorithm(const Experiment& experiment, const Inputs& inputs
                                               &registry::Algorithm::optimizer);
   if (by_optimizer != presets.end() && by_optimizer->optimizer != "sgd")
     return by_optimizer->info.name;
-  const bool names_learning = !experiment.optimizer.empty() || !experiment.loss.empty();
+  const bool names_learning =
+      experiment.clip ||
+      std::ranges::any_of(
+          std::array{&experiment.optimizer, &experiment.loss, &experiment.regularizer,
+                     &experiment.mic_weights, &experiment.schedule},
+          [](const std::string* part) { return !part->empty(); });
   if (by_model != presets.end() && by_model->model != "fir" && !names_learning)
     return by_model->info.name;
   if (experiment.job == "anc" || names_learning) return "nlms";
@@ -46,6 +53,9 @@ std::string default_algorithm(const Experiment& experiment, const Inputs& inputs
   };
   if (experiment.step || experiment.l1 || experiment.l2 || experiment.eps)
     return picked("nlms", "since it takes a step, ε and penalties");
+  if (!experiment.weighting.empty() ||
+      (!experiment.weights.empty() && !experiment.weights.ends_with(".pt")))
+    return picked("nlms", "since it takes FIR weights and a weighting");
   if (is_recorded_audio(inputs) && experiment.model.empty())
     return picked("kalman", "which suits audio: it withstands double talk");
   if (experiment.taps.value_or(0) * inputs.scene.references > 1024)
@@ -70,13 +80,21 @@ void require_compatible(const FilterSpec& filter) {
   const OptimizerType& optimizer = *filter.optimizer.type;
   const bool subbands = filter.model.type->in_subbands;
   if (optimizer.least_squares &&
-      (filter.loss.name() != "squared" || filter.eps || !filter.regularizers.empty())) {
+      (filter.loss.name() != "squared" || filter.eps || !filter.regularizers.empty() ||
+       !filter.mic_weights.empty() || filter.clip)) {
     refuse(
-        "The optimizer {} solves plain least squares, so it takes no other loss, normalisation or "
-        "regularizer. "
-        "Use --loss squared alone, or another optimizer.",
+        "The optimizer {} solves plain least squares, so it takes no other loss, normalisation, "
+        "regularizer, "
+        "--mic-weights or --clip. Use --loss squared alone, or another optimizer.",
         optimizer.info.name);
   }
+  if (optimizer.sets_its_own_rate && filter.schedule) {
+    refuse("The optimizer {} sets its own rate, so it takes no --schedule.", optimizer.info.name);
+  }
+  if (subbands && filter.weighting)
+    refuse(
+        "The model {} learns each band apart, so --weighting would change nothing. Leave it out.",
+        filter.model.name());
   if (optimizer.in_subbands && (!subbands || filter.block > 1)) {
     refuse(
         "The optimizer {} steps through the frames of a subband model, one at a time. Use --model "
@@ -110,16 +128,17 @@ FilterSpec choose_filter(Experiment& experiment, const Inputs& inputs,
   filter.block = *experiment.block;
   filter.estimate = inputs.estimate;
   filter.model = choose(registry::models(), "model", experiment.model, preset.model);
+  experiment.loss = loss_spec(experiment.loss);
   filter.loss = choose(registry::losses(), "loss", experiment.loss, preset.loss);
   filter.optimizer =
       choose(registry::optimizers(), "optimizer", experiment.optimizer, preset.optimizer);
+  if (!experiment.weights.empty()) load_initial_weights(experiment, filter);
   experiment.taps = filter.taps =
       experiment.taps.value_or(default_taps(experiment, inputs, filter));
-  for (const auto& [name, weight] : {std::pair{"l1", experiment.l1}, {"l2", experiment.l2}}) {
-    if (weight.value_or(0) == 0) continue;
-    filter.regularizers.push_back(registry::find(registry::regularizers(), "regularizer",
-                                                 fmt::format("{}:weight={}", name, *weight)));
-  }
+  choose_cost(experiment, filter);
+  if (!experiment.schedule.empty() && lower(experiment.schedule) != "none")
+    filter.schedule = choose(schedule_types(), "schedule", experiment.schedule, "");
+  filter.clip = experiment.clip;
   if (filter.loss.options.flag("normalize"))
     filter.eps = experiment.eps.value_or(1);  // until the levels are known
   require_compatible(filter);

@@ -1,9 +1,10 @@
 #include "antiphase/experiment/jobs.hpp"
 
-#include "antiphase/sim/sizing.hpp"
-
 #include <algorithm>
 #include <cmath>
+#include <map>
+
+#include "antiphase/sim/sizing.hpp"
 
 namespace antiphase {
 namespace {
@@ -18,76 +19,116 @@ Index batch_size(const Setup& setup) {
   return std::clamp<Index>(affordable, 1, wanted);
 }
 
-// Follows the kernel with autograd, chunk by chunk.
-class Shadow {
- public:
-  Shadow(Setup setup, const std::vector<Run>& runs)
-      : setup_(on_autograd(std::move(setup))), autograd_(setup_, runs) {}
+bool batches_steps(const Setup& setup) {
+  return !setup.backend.kernel && !setup.filter.optimizer.type->sets_its_own_rate &&
+         !setup.filter.model.type->in_subbands;
+}
 
-  void follow(const Simulation& kernel) {
-    autograd_.advance();
-    const Simulation::Track& ours = kernel.track(0);
-    const Simulation::Track& theirs = autograd_.track(0);
-    const Index values = std::min(ours.sound, theirs.sound) * ours.response.error.channels;
-    for (Index i = 0; i < values; ++i) {
-      const double expected = theirs.response.error.values[i];
-      difference_ = std::max(difference_, std::abs(ours.response.error.values[i] - expected));
-      peak_ = std::max(peak_, std::abs(expected));
-    }
-  }
-
-  EngineComparison result(const Simulation& kernel) const {
-    return {peak_ > 0 ? difference_ / peak_ : 0, kernel.seconds(), autograd_.seconds()};
-  }
-
- private:
-  static Setup on_autograd(Setup setup) {
-    setup.backend.kernel = false;
-    return setup;
-  }
-
-  Setup setup_;
-  Simulation autograd_;
-  double difference_ = 0, peak_ = 0;
-};
+SimulationState state_of(const Simulation& simulation) {
+  return {simulation.progress(), simulation.engine().snapshot()};
+}
 
 }  // namespace
 
 std::vector<Job> plan_jobs(const std::vector<Case>& cases) {
   std::vector<Job> jobs;
+  std::map<const void*, size_t>
+      filling;  // the open job of a setup, or of a case that cannot share one
   for (Index index = 0; index < std::ssize(cases); ++index) {
     const Case& one = cases[index];
     const Index batch = batch_size(*one.setup);
+    const void* key = batches_steps(*one.setup) ? static_cast<const void*>(one.setup.get()) : &one;
     for (Index trial = 0; trial < one.trials(); ++trial) {
-      if (trial % batch == 0) jobs.emplace_back();
-      jobs.back().cases.push_back(index);
-      jobs.back().runs.push_back({trial, one.step()});
+      if (!filling.contains(key) || std::ssize(jobs[filling[key]].runs) == batch) {
+        filling[key] = jobs.size();
+        jobs.emplace_back();
+      }
+      jobs[filling[key]].cases.push_back(index);
+      jobs[filling[key]].runs.push_back({trial, one.step()});
     }
   }
   return jobs;
 }
 
-JobResult run_job(const std::vector<Case>& cases, const Job& job,
-                  const std::function<void(const Simulation&)>& after_chunk) {
-  const Case& first = cases[job.cases[0]];
-  Simulation simulation(*first.setup, job.runs);
-  std::optional<Shadow> shadow;
-  if (first.compares_engines() && job.runs[0].trial == 0) shadow.emplace(*first.setup, job.runs);
-  while (!simulation.done()) {
-    simulation.advance();
-    if (shadow) shadow->follow(simulation);
-    after_chunk(simulation);
+void Detail::keep_model(const Engine& engine) {
+  weights = engine.weights(0);
+  fuzzy_systems = engine.fuzzy_systems(0);
+  parameters = engine.parameters(0);
+  // Nothing of a model that has blown up is worth keeping, and no file may hold a NaN.
+  const auto is_sound = [](const std::vector<double>& values) {
+    return std::ranges::all_of(values,
+                               [](double value) { return std::abs(value) < Options::kLargest; });
+  };
+  if (!is_sound(weights.values) || !std::ranges::all_of(parameters, [&](const auto& entry) {
+        return is_sound(entry.second.values);
+      })) {
+    *this = {sketch, {}, {}, {}};
   }
+}
 
-  JobResult result;
-  for (Index run = 0; run < std::ssize(job.runs); ++run) {
-    if (result.empty() || result.back().first != job.cases[run])
-      result.emplace_back(job.cases[run], Outcome());
-    Outcome& outcome = result.back().second;
-    outcome.add(Outcome::of(simulation, run, job.runs[run].trial));
-    outcome.seconds += simulation.seconds() / static_cast<double>(job.runs.size());
+JobRunner::JobRunner(const std::vector<Case>& cases, const Job& job, bool detailed)
+    : job_(job), setup_(*cases[job.cases[0]].setup), detailed_(detailed), main_(setup_, job.runs) {
+  if (!cases[job.cases[0]].compares_engines() || job.runs[0].trial != 0) return;
+  shadow_setup_ = setup_;
+  shadow_setup_.backend.kernel = false;
+  shadow_setup_.filter.chunk_length = main_.engine().chunk_length();
+  shadow_.emplace(shadow_setup_, job.runs);
+}
+
+void JobRunner::advance() {
+  main_.advance();
+  if (shadow_) follow_with_autograd();
+  if (detailed_ && main_.measured(0) > 0)
+    sketch_.add(setup_.scene, main_.chunk(0), main_.response(0), main_.measured(0));
+}
+
+void JobRunner::follow_with_autograd() {
+  if (shadow_->done()) return;
+  shadow_->advance();
+  const Index values = std::min(main_.measured(0), shadow_->measured(0)) * setup_.scene.mics();
+  for (Index i = 0; i < values; ++i) {
+    const double expected = shadow_->response(0).error.values[i];
+    largest_difference_ =
+        std::max(largest_difference_, std::abs(main_.response(0).error.values[i] - expected));
+    largest_error_ = std::max(largest_error_, std::abs(expected));
   }
-  if (shadow) result[0].second.engines = shadow->result(simulation);
+}
+
+// Beside autograd the kernel's next exact point is far off, so a comparison resumes to rounding.
+bool JobRunner::can_save() const { return main_.can_save() || shadow_; }
+
+JobState JobRunner::state() const {
+  return {state_of(main_), shadow_ ? std::optional(state_of(*shadow_)) : std::nullopt,
+          largest_difference_, largest_error_, sketch_};
+}
+
+void JobRunner::resume(const JobState& state) {
+  main_.resume(state.main.progress, state.main.snapshot);
+  if (shadow_) shadow_->resume(state.shadow.value().progress, state.shadow.value().snapshot);
+  largest_difference_ = state.largest_difference;
+  largest_error_ = state.largest_error;
+  sketch_ = state.sketch;
+}
+
+JobResult JobRunner::result() const {
+  JobResult result;
+  auto& outcomes = result.outcomes;
+  const double seconds = main_.progress().seconds;
+  for (Index run = 0; run < std::ssize(job_.runs); ++run) {
+    if (outcomes.empty() || outcomes.back().first != job_.cases[run])
+      outcomes.emplace_back(job_.cases[run], Outcome());
+    Outcome& outcome = outcomes.back().second;
+    outcome.add(Outcome::of(main_, run, job_.runs[run].trial));
+    outcome.seconds += seconds / static_cast<double>(job_.runs.size());
+  }
+  if (shadow_) {
+    outcomes[0].second.engines = {largest_error_ > 0 ? largest_difference_ / largest_error_ : 0,
+                                  seconds, shadow_->progress().seconds};
+  }
+  if (detailed_) {
+    result.detail = Detail{sketch_, {}, {}, {}};
+    result.detail->keep_model(main_.engine());
+  }
   return result;
 }
 

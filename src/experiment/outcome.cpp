@@ -14,7 +14,7 @@ void add_each(std::vector<T>& sums, const std::vector<T>& more) {
 }  // namespace
 
 Outcome Outcome::of(const Simulation& simulation, Index run, Index trial) {
-  const Simulation::Track& track = simulation.track(run);
+  const Track& track = simulation.track(run);
   const Meter& meter = track.meter;
   Outcome outcome;
   outcome.layout = simulation.layout();

@@ -24,8 +24,7 @@ class PlanReader {
  public:
   explicit PlanReader(io::Path file) : file_(std::move(file)) {}
 
-  Plan read() {
-    const std::string text = io::read_file(file_);
+  Plan read(const std::string& text) {
     try {
       return read_top(toml::parse(text));
     } catch (const toml::parse_error& error) {
@@ -98,7 +97,7 @@ class PlanReader {
     for (std::string& value : assignment.values) {
       Experiment checked;
       assignment.setting->set(checked, value);
-      if (assignment.setting->is_file) value = (file_.parent_path() / value).string();
+      if (assignment.setting->names_file(value)) value = (file_.parent_path() / value).string();
     }
     assignments.push_back(std::move(assignment));
   }
@@ -116,14 +115,16 @@ std::string toml_string(const std::string& text) {
 std::string toml_line(const Setting& setting, const Experiment& experiment) {
   std::string value = setting.get(experiment);
   if (value.empty()) return {};
-  if (setting.is_file) value = std::filesystem::absolute(value).string();
+  if (setting.names_file(value)) value = std::filesystem::absolute(value).string();
   return fmt::format("{} = {}\n", setting.name,
                      setting.is_text() && !setting.is_switch() ? toml_string(value) : value);
 }
 
 }  // namespace
 
-Plan read_plan(const io::Path& file) { return PlanReader(file).read(); }
+Plan parse_plan(const io::Path& file, const std::string& text) {
+  return PlanReader(file).read(text);
+}
 
 std::vector<const Setting*> varying_settings(const std::vector<NamedExperiment>& cases) {
   std::vector<const Setting*> varying;

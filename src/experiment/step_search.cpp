@@ -32,6 +32,9 @@ Setup gradient_descent_twin(const Setup& setup, Index loudest) {
   twin.filter.model = registry::find(registry::models(), "model", "fir");
   twin.filter.loss = registry::find(registry::losses(), "loss", "squared");
   twin.filter.optimizer = registry::find(registry::optimizers(), "optimizer", "sgd");
+  twin.filter.schedule.reset();
+  twin.filter.clip.reset();
+  twin.filter.initial_taps.reset();
   std::erase_if(twin.filter.regularizers,
                 [](const auto& regularizer) { return regularizer.name() != "l2"; });
   return twin;
@@ -126,10 +129,22 @@ StepHints search_step(const Setup& setup, Index loudest) {
   const auto weights = static_cast<double>(filter.references * filter.sources() * filter.taps);
   double gradient = ladder.at(best).error * std::sqrt(terms * filter.levels.normalizer / weights);
   if (filter.eps) gradient /= *filter.eps + filter.levels.normalizer;
-  return {ladder.step(best), gradient, std::max(ladder.step(best), ladder.boldest(best) / 2)};
+  return {ladder.step(best), gradient, std::max(ladder.step(best), ladder.boldest(best) / 2),
+          static_cast<double>(twin.scene.frames) / static_cast<double>(filter.block),
+          ladder.at(best).error};
 }
 
-double default_step(const Setup& setup, const StepHints& hints) {
+// Another loss is taken for a squared one with its steepest slope between the start and the end.
+double default_step(const Setup& setup, StepHints hints) {
+  if (const FilterSpec& filter = setup.filter; filter.loss.name() != "squared") {
+    const double at_end = loss_slope(filter, hints.error);
+    const double steepest = std::max(at_end, loss_slope(filter, filter.levels.disturbance));
+    if (steepest > 0 && std::isfinite(steepest)) {
+      hints.step /= steepest;
+      hints.boldest /= steepest;
+      hints.gradient *= at_end;
+    }
+  }
   const auto& optimizer = setup.filter.optimizer;
   return two_digits(optimizer.type->default_step(optimizer.options, hints));
 }
@@ -138,7 +153,7 @@ std::optional<double> first_stable_step(const Setup& setup, Run run, Index frame
   for (Index halvings = 0; halvings < 12; ++halvings, run.step /= 2) {
     run.step = two_digits(run.step);
     Simulation simulation(setup, {run});
-    while (!simulation.done() && simulation.position() < frames) simulation.advance();
+    while (!simulation.done() && simulation.track(0).meter.frames < frames) simulation.advance();
     if (!simulation.track(0).diverged) return run.step;
   }
   return std::nullopt;

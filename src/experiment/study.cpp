@@ -2,86 +2,22 @@
 
 #include <algorithm>
 #include <mutex>
+#include <numeric>
+#include <set>
 #include <utility>
 
 #include "antiphase/core/parallel.hpp"
 #include "antiphase/core/stopwatch.hpp"
-#include "antiphase/experiment/jobs.hpp"
 #include "antiphase/experiment/step_search.hpp"
 
 namespace antiphase {
 namespace {
 
 // Threads within an operation pay only when there is one job, and its steps are large.
-Index operation_threads(const Case& first, Index jobs) {
-  const FilterSpec& filter = first.setup->filter;
-  const Index weights = first.trials() * filter.references * filter.sources() * filter.taps;
-  return jobs == 1 && weights * filter.mics() >= (1 << 19) ? first.threads() : 1;
-}
-
-void keep_model(const Simulation& simulation, Detail& detail) {
-  detail.weights = simulation.engine().weights(0);
-  detail.fuzzy_systems = simulation.engine().fuzzy_systems(0);
-  std::erase_if(detail.fuzzy_systems,
-                [](const FuzzySystem& system) { return !system.is_finite(); });
-}
-
-// Adds up the jobs' progress, and follows the first trial of a single case.
-class Monitor {
- public:
-  Monitor(Result& result, Observer& observer, Index jobs)
-      : result_(result), observer_(observer), done_(jobs) {
-    if (result.cases.size() > 1) return;
-    result.detail = Detail();
-    observer.begin_errors();
-  }
-
-  void after_chunk(Index job, const Simulation& simulation) {
-    const std::scoped_lock lock(mutex_);
-    const Simulation::Track& track = simulation.track(0);
-    if (job == 0 && result_.detail) {
-      result_.detail->sketch.add(result_.cases[0].setup->scene, simulation.chunk(0), track.response,
-                                 track.sound);
-      observer_.errors(track.response.error.slice(0, track.sound));
-      if (simulation.done()) keep_model(simulation, *result_.detail);
-    }
-    const double fraction = simulation.done() ? 1
-                                              : static_cast<double>(simulation.position()) /
-                                                    static_cast<double>(simulation.layout().frames);
-    total_ += fraction - std::exchange(done_[job], fraction);
-    if (track.diverged) return;
-    observer_.progress(total_ / static_cast<double>(done_.size()),
-                       decibels(energy(simulation.chunk(0).disturbance.values),
-                                energy(track.response.error.values)));
-  }
-
- private:
-  Result& result_;
-  Observer& observer_;
-  std::mutex mutex_;
-  std::vector<double> done_;
-  double total_ = 0;
-};
-
-void run_jobs(Result& result, Observer& observer) {
-  const std::vector<Job> jobs = plan_jobs(result.cases);
-  const Case& first = result.cases[0];
-  Monitor monitor(result, observer, std::ssize(jobs));
-  std::vector<JobResult> parts(jobs.size());
-  const Stopwatch stopwatch;
-  parallel_for(std::ssize(jobs), first.threads(), [&](Index job) {
-    if (!result.cases[jobs[job].cases[0]].setup->backend.kernel || first.compares_engines()) {
-      set_operation_threads(operation_threads(first, std::ssize(jobs)));
-    }
-    parts[job] = run_job(result.cases, jobs[job], [&](const Simulation& simulation) {
-      monitor.after_chunk(job, simulation);
-    });
-  });
-  result.outcomes.assign(result.cases.size(), {});
-  for (const JobResult& part : parts) {
-    for (const auto& [index, outcome] : part) result.outcomes[index].add(outcome);
-  }
-  result.seconds = jobs.size() == 1 ? result.outcomes[0].seconds : stopwatch.seconds();
+Index operation_threads(const Case& one, const Job& job, Index jobs) {
+  const FilterSpec& filter = one.setup->filter;
+  const Index weights = std::ssize(job.runs) * filter.sizes(1).linear_weights();
+  return jobs == 1 && weights * filter.mics() >= (1 << 19) ? one.threads() : 1;
 }
 
 // By the end of its chunk a diverged run's weights are lost, so it is run again up to that frame.
@@ -90,7 +26,7 @@ void keep_model_after(const Case& one, Index frames, Detail& detail) {
   setup.scene.frames = frames;
   Simulation simulation(setup, {{0, one.step()}});
   while (!simulation.done()) simulation.advance();
-  keep_model(simulation, detail);
+  detail.keep_model(simulation.engine());
 }
 
 // The kernel tries the whole signal. Autograd is slow, and stops well after the old divergence.
@@ -104,26 +40,37 @@ std::optional<double> working_step(const Case& one, const Score& diverged) {
   return first_stable_step(setup, {diverged.trial, std::min(searched, one.step() / 2)}, frames);
 }
 
-void handle_divergence(Result& result, Observer& observer) {
-  Case& one = result.cases[0];
-  for (int attempt = 0; const Score* diverged = result.outcomes[0].first_diverged(); ++attempt) {
-    const Stopwatch stopwatch;
-    const std::optional<double> step = working_step(one, *diverged);
-    // The trial runs saw only part of the signal, so a default step can fail. Then it is replaced.
-    if (!one.step_was_searched || !step || attempt == 3) {
-      result.detail->working_step = step;
-      break;
-    }
-    one.experiment.step = step;
-    one.search_seconds += result.seconds + stopwatch.seconds();
-    run_jobs(result, observer);
-  }
-  if (const Score& first = result.outcomes[0].scores[0]; first.diverged) {
-    keep_model_after(one, first.frames, *result.detail);
-  }
-}
-
 }  // namespace
+
+/// Passes the jobs' news to the observer, one at a time, and adds up their progress.
+class Study::Monitor {
+ public:
+  Monitor(Observer& observer, Index jobs) : observer_(observer), jobs_(static_cast<double>(jobs)) {}
+
+  template <class Call>
+  auto tell(const Call& call) {
+    const std::scoped_lock lock(mutex_);
+    return call(observer_);
+  }
+
+  void add_progress(double share, const Simulation* simulation) {
+    const bool measured =
+        simulation != nullptr && simulation->measured(0) > 0 && !simulation->track(0).diverged;
+    const double reduction = measured ? decibels(energy(simulation->chunk(0).disturbance.values),
+                                                 energy(simulation->response(0).error.values))
+                                      : 0;
+    tell([&](Observer& observer) {
+      done_ += share;
+      if (measured) reduction_db_ = reduction;
+      observer.progress(done_ / jobs_, reduction_db_);
+    });
+  }
+
+ private:
+  Observer& observer_;
+  std::mutex mutex_;
+  double jobs_, done_ = 0, reduction_db_ = 0;
+};
 
 bool Result::diverged() const {
   if (outcomes.size() == 1) return outcomes[0].first_diverged() != nullptr;
@@ -131,18 +78,142 @@ bool Result::diverged() const {
                              [](const Outcome& outcome) { return outcome.sound_trials() == 0; });
 }
 
-Result run_study(std::vector<Case> cases, Observer& observer) {
+Study::Study(Checkpoint::Manifest manifest, Observer& observer, const Checkpoint* checkpoint,
+             double save_seconds)
+    : manifest_(std::move(manifest)),
+      observer_(observer),
+      checkpoint_(checkpoint),
+      save_seconds_(save_seconds) {}
+
+Checkpoint::Manifest Study::plan(std::vector<Case> cases) {
   choose_steps(cases);
-  Result result;
-  result.cases = std::move(cases);
-  run_jobs(result, observer);
-  if (result.detail) handle_divergence(result, observer);
+  std::vector<Job> jobs = plan_jobs(cases);
+  return {"", std::move(cases), std::move(jobs)};
+}
+
+JobResult Study::run_job(Index job, Monitor& monitor) const {
+  const Job& batch = manifest_.jobs[job];
+  const Case& first = manifest_.cases[batch.cases[0]];
+  const bool detailed = job == 0 && manifest_.cases.size() == 1;
+  if (!first.setup->backend.kernel || first.compares_engines()) {
+    set_operation_threads(operation_threads(first, batch, std::ssize(manifest_.jobs)));
+  }
+  JobRunner runner(manifest_.cases, batch, detailed);
+  const Simulation& simulation = runner.simulation();
+  if (const auto state = checkpoint_ != nullptr ? checkpoint_->state(job) : std::nullopt)
+    runner.resume(*state);
+  if (detailed)
+    monitor.tell(
+        [&](Observer& observer) { observer.begin_errors(simulation.track(0).meter.frames); });
+  const auto save = [&](const auto& contents) {
+    if (detailed) monitor.tell(std::mem_fn(&Observer::secure_errors));
+    checkpoint_->save(job, contents);
+  };
+
+  Stopwatch since_saved;
+  for (double done = 0; !simulation.done();) {
+    runner.advance();
+    if (detailed && simulation.measured(0) > 0) {
+      monitor.tell([&](Observer& observer) {
+        observer.errors(simulation.response(0).error.slice(0, simulation.measured(0)));
+      });
+    }
+    monitor.add_progress(
+        simulation.fraction_done() - std::exchange(done, simulation.fraction_done()), &simulation);
+    if (simulation.done() || !runner.can_save()) continue;
+    const bool stopping = monitor.tell(std::mem_fn(&Observer::wants_stop));
+    if (checkpoint_ != nullptr && (stopping || since_saved.seconds() >= save_seconds_)) {
+      save(runner.state());
+      since_saved = {};
+    }
+    if (stopping) throw Interrupted();
+  }
+  JobResult result = runner.result();
+  if (checkpoint_ != nullptr) save(result);
   return result;
+}
+
+std::vector<JobResult> Study::run_jobs(const std::vector<Index>& jobs) {
+  Monitor monitor(observer_, std::ssize(jobs));
+  std::vector<JobResult> results(jobs.size());
+  parallel_for(std::ssize(jobs), manifest_.cases[0].threads(), [&](Index i) {
+    if (auto saved = checkpoint_ != nullptr ? checkpoint_->result(jobs[i]) : std::nullopt) {
+      results[i] = std::move(*saved);
+      monitor.add_progress(1, nullptr);
+      return;
+    }
+    if (monitor.tell(std::mem_fn(&Observer::wants_stop))) throw Interrupted();
+    results[i] = run_job(jobs[i], monitor);
+  });
+  return results;
+}
+
+Result Study::run_all() {
+  std::vector<Index> jobs(manifest_.jobs.size());
+  std::iota(jobs.begin(), jobs.end(), 0);
+  const bool from_scratch = checkpoint_ == nullptr || !checkpoint_->has_progress();
+  const Stopwatch stopwatch;
+  std::vector<JobResult> parts = run_jobs(jobs);
+  Result result{manifest_.cases,
+                std::vector<Outcome>(manifest_.cases.size()),
+                std::move(parts[0].detail),
+                {}};
+  for (const JobResult& part : parts) {
+    for (const auto& [index, outcome] : part.outcomes) {
+      result.outcomes[index].add(outcome);
+      result.seconds += outcome.seconds;
+    }
+  }
+  // Jobs overlap on several cores, so the clock tells their time, if it saw all of them.
+  if (jobs.size() > 1 && from_scratch) result.seconds = stopwatch.seconds();
+  return result;
+}
+
+void Study::handle_divergence(Result& result) {
+  Case& one = manifest_.cases[0];
+  for (int attempt = 0; const Score* diverged = result.outcomes[0].first_diverged(); ++attempt) {
+    const Stopwatch stopwatch;
+    const std::optional<double> step = working_step(one, *diverged);
+    // The trial runs saw only part of the signal, so a default step can fail. Then it is replaced.
+    if (!one.step_was_searched || !step || attempt == 3) {
+      result.working_step = step;
+      break;
+    }
+    one.experiment.step = step;
+    one.search_seconds += result.seconds + stopwatch.seconds();
+    manifest_.jobs = plan_jobs(manifest_.cases);
+    if (checkpoint_ != nullptr) checkpoint_->restart(manifest_);
+    result = run_all();
+  }
+  if (const Score& first = result.outcomes[0].scores[0]; first.diverged)
+    keep_model_after(one, first.frames, *result.detail);
+}
+
+Result Study::run() {
+  Result result = run_all();
+  if (result.detail) handle_divergence(result);
+  return result;
+}
+
+Index Study::run_shard(Index shard) {
+  std::vector<Index> jobs;
+  for (Index job = 0; job < std::ssize(manifest_.jobs); ++job) {
+    if (shard_of(job) == shard) jobs.push_back(job);
+  }
+  return std::ssize(run_jobs(jobs));
+}
+
+std::vector<Index> Study::unfinished_shards() const {
+  std::set<Index> shards;
+  for (Index job = 0; job < std::ssize(manifest_.jobs); ++job) {
+    if (!checkpoint_->has_result(job)) shards.insert(shard_of(job));
+  }
+  return {shards.begin(), shards.end()};
 }
 
 Result run(const Experiment& experiment) {
   Observer silent;
-  return run_study(prepare({{"", experiment}}), silent);
+  return Study(Study::plan(prepare({{"", experiment}})), silent).run();
 }
 
 }  // namespace antiphase

@@ -1,8 +1,11 @@
 #include "antiphase/io/file.hpp"
 
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <cerrno>
+#include <fstream>
+#include <random>
 #include <system_error>
 
 #include "antiphase/core/error.hpp"
@@ -37,22 +40,23 @@ std::string read_file(const Path& path) {
   return bytes;
 }
 
-FileWriter::FileWriter(Path path) : path_(std::move(path)), stream_(path_, std::ios::binary) {
-  check();
+FileWriter::FileWriter(Path path, bool append)
+    : path_(std::move(path)), file_(std::fopen(path_.c_str(), append ? "ab" : "wb"), std::fclose) {
+  check(file_ != nullptr);
 }
 
 void FileWriter::write(std::string_view bytes) {
-  stream_ << bytes;
-  check();
+  check(std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) == bytes.size());
 }
 
-void FileWriter::close() {
-  stream_.close();
-  check();
+void FileWriter::sync() {
+  check(std::fflush(file_.get()) == 0 && fdatasync(fileno(file_.get())) == 0);
 }
 
-void FileWriter::check() const {
-  if (!stream_) {
+void FileWriter::close() { check(std::fclose(file_.release()) == 0); }
+
+void FileWriter::check(bool succeeded) const {
+  if (!succeeded) {
     refuse("Cannot write {}: {}. Choose another place with --out.", path_.string(), last_failure());
   }
 }
@@ -61,6 +65,23 @@ void write_file(const Path& path, std::string_view bytes) {
   FileWriter file(path);
   file.write(bytes);
   file.close();
+}
+
+bool write_atomically(const Path& path, std::string_view bytes, bool replace) {
+  // Shards on other machines may write beside this one, so a process number is not unique.
+  const Path draft = fmt::format("{}.{:x}.part", path.string(), std::random_device()());
+  FileWriter file(draft);
+  file.write(bytes);
+  file.sync();
+  file.close();
+  // Only a hard link refuses to replace. A file system that has none must do without that.
+  const bool linked = !replace && link(draft.c_str(), path.c_str()) == 0;
+  if (!linked && (replace || !exists(path))) {
+    rename(draft, path);
+    return true;
+  }
+  remove(draft);
+  return linked;
 }
 
 Index checked_size(const std::string& name, const std::vector<Index>& shape) {

@@ -182,6 +182,30 @@ FirMatrix Fxlms<T>::weights() const {
   return weights;
 }
 
+template <class T>
+void Fxlms<T>::set_weights(const FirMatrix& weights) {
+  std::ranges::copy(weights.tap_range(0, round_up(taps_, fold_)).values, settled_.begin());
+  settled_filter_ = PartitionedFilter<T>(fft_, weights);
+  settled_scale_ = 1;
+  std::ranges::fill(pending_, T{0});
+}
+
+// A rule's step, then the last errors.
+template <class T>
+std::vector<double> Fxlms<T>::memory() const {
+  if (std::holds_alternative<std::monostate>(rule_)) return {};
+  std::vector<double> values{step_};
+  std::ranges::copy(last_held_, std::back_inserter(values));
+  return values;
+}
+
+template <class T>
+void Fxlms<T>::set_memory(std::span<const double> memory) {
+  if (memory.empty()) return;
+  step_ = memory[0];
+  std::ranges::copy(memory.subspan(1), last_held_.begin());
+}
+
 template class Fxlms<float>;
 template class Fxlms<double>;
 

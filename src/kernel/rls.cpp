@@ -63,6 +63,29 @@ FirMatrix Rls<T>::weights() const {
   return weights;
 }
 
+template <class T>
+void Rls<T>::set_weights(const FirMatrix& weights) {
+  for (Index m = 0; m < weights.outputs; ++m) {
+    for (Index i = 0; i < size_; ++i)
+      weights_[m * stride_ + i] = weights(m, i % weights.inputs, i / weights.inputs);
+  }
+}
+
+// P, without the padding of its rows.
+template <class T>
+std::vector<double> Rls<T>::memory() const {
+  std::vector<double> values(size_ * size_);
+  for (Index row = 0; row < size_; ++row)
+    std::copy_n(&covariance_[row * stride_], size_, &values[row * size_]);
+  return values;
+}
+
+template <class T>
+void Rls<T>::set_memory(std::span<const double> memory) {
+  for (Index row = 0; row < size_; ++row)
+    std::copy_n(&memory[row * size_], size_, &covariance_[row * stride_]);
+}
+
 template class Rls<float>;
 template class Rls<double>;
 

@@ -14,7 +14,7 @@ torch::Tensor SquaredLoss::forward(const LossInput& input) {
 
 LossType squared_loss() {
   return {{"squared", "½·e², the cost of the LMS family.", {}},
-          [](const Options&, const Levels&) -> std::shared_ptr<Loss> {
+          [](const Options&, const LossContext&) -> std::shared_ptr<Loss> {
             return std::make_shared<SquaredLoss>();
           }};
 }

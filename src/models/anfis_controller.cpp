@@ -11,17 +11,18 @@ AnfisController::AnfisController(const Settings& settings, const ModelContext& c
       longest_lag_(std::ranges::max(settings.lags)),
       anfis_(register_module("anfis", std::make_shared<Anfis>(settings.shape, context.tensors))) {
   const Levels& levels = context.levels;
-  input_scales_ = settings.layout == Layout::kAfter ? std::vector(context.sources, levels.output)
-                                                    : levels.reference;
+  const std::vector<double> input_scales = settings.layout == Layout::kAfter
+                                               ? std::vector(context.sources, levels.output)
+                                               : levels.reference;
   // In a cascade it passes a signal on at its level. Otherwise its consequents are gains from
   // reference to output, like the taps beside them, so that one step suits both.
-  output_scales_ =
-      cascaded() ? input_scales_ : std::vector(context.sources, levels.mean_reference());
+  const std::vector<double> output_scales =
+      cascaded() ? input_scales : std::vector(context.sources, levels.mean_reference());
   const auto buffer = [&](const char* name, const std::vector<double>& values) {
     return register_buffer(name, to_tensor(Array{{std::ssize(values)}, values}, context.tensors));
   };
-  input_scale_ = buffer("input_scale", input_scales_);
-  output_scale_ = buffer("output_scale", output_scales_);
+  input_scale_ = buffer("input_scale", input_scales);
+  output_scale_ = buffer("output_scale", output_scales);
   if (settings.layout != Layout::kPure) {
     fir_ = register_module("fir",
                            std::make_shared<Fir>(context.runs, context.references, context.sources,
@@ -93,12 +94,14 @@ std::vector<FuzzySystem> AnfisController::fuzzy_systems(Index run) const {
   const char* output_letter = settings_.layout == Layout::kBefore ? "v" : "y";
   const Index lags = std::ssize(settings_.lags);
   const Index inputs = settings_.shape.inputs();
+  const std::vector<double> input_scales = to_array(input_scale_).values;
+  const std::vector<double> output_scales = to_array(output_scale_).values;
   std::vector<FuzzySystem> systems;
   for (Index system = 0; system < settings_.shape.systems; ++system) {
     std::vector<double> scales(inputs);
-    for (Index i = 0; i < inputs; ++i) scales[i] = input_scales_[system + i / lags];
+    for (Index i = 0; i < inputs; ++i) scales[i] = input_scales[system + i / lags];
     FuzzySystem& described =
-        systems.emplace_back(anfis_->describe(run, system, scales, output_scales_[system]));
+        systems.emplace_back(anfis_->describe(run, system, scales, output_scales[system]));
     for (Index i = 0; i < inputs; ++i) {
       described.inputs[i].name =
           fmt::format("{}{}_lag{}", input_letter, system + i / lags + 1, settings_.lags[i % lags]);

@@ -21,6 +21,10 @@ torch::Tensor Fir::taps() const {
   return row_.view({-1, taps_, references_, sources_}).permute({0, 3, 2, 1}).flip(3);
 }
 
+void Fir::set_taps(const FirMatrix& taps) {
+  row_.detach().copy_(oldest_first(to_tensor(taps, torch::kFloat64).unsqueeze(0)).view({1, 1, -1}));
+}
+
 ModelType fir_model() {
   return {{"fir", "A matrix of FIR filters, --taps long, from each reference to each source.", {}},
           [](const Options&, const ModelContext& context) -> std::shared_ptr<Controller> {

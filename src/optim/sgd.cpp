@@ -20,10 +20,8 @@ OptimizerType sgd_optimizer() {
             }
             return make_torch_optimizer<torch::optim::SGD>(context, settings, 2);
           },
-          // Momentum multiplies a steady gradient by 1 / (1 − β), and its lag costs stability.
           [](const Options& options, const StepHints& hints) {
-            const double momentum = options.number("momentum", 0, 0.9999);
-            return hints.step * (1 - momentum) / (1 + momentum);
+            return hints.step * momentum_discount(options);
           }};
 }
 

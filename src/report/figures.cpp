@@ -186,7 +186,7 @@ std::vector<Plot> figures(const Result& result) {
   plots.insert(plots.begin(), waveform(one, detail.sketch));
   add({per_second(one, result.outcomes[0]), spectra(one, detail.sketch)});
   if (one.setup->scene.has_clean) add(quality_figures(one, result.outcomes[0]));
-  if (has_weights(detail)) add({weights_plot(detail.weights)});
+  if (!detail.weights.values.empty()) add({weights_plot(detail.weights)});
   add(membership_plots(detail.fuzzy_systems));
   return plots;
 }

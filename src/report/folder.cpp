@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 // Every file that a result can have. Nothing else in the folder is ever touched.
 bool is_result_file(const std::string& name) {
   static const std::regex names(
-      R"(summary\.json|error\.(wav|csv)|weights\.npy|model\.fis|(curve|results)\.csv|report\.html|)"
+      R"(summary\.json|error\.(wav|csv)|weights\.(npy|mat|pt|h)|model\.fis|(curve|results)\.csv|report\.html|)"
       R"(experiment\.toml|(waveform|learning-curve|per-second|spectra|weights|snr|mse|memberships)(-\d)?\.svg)");
   return std::regex_match(name, names);
 }
@@ -32,47 +32,50 @@ std::vector<std::string> result_files(const fs::path& folder) {
   return names;
 }
 
-}  // namespace
-
-ResultFolder::ResultFolder(const io::Path& folder, const std::string& job, bool overwrite)
-    : folder_(folder) {
+// Makes the folder, and says whether it is new.
+io::Path claim(const io::Path& wanted, const std::string& job, bool& created) {
+  io::Path folder = wanted;
   try {
-    if (folder.empty()) {
-      for (int number = 1; !created_; ++number) {
-        folder_ = fs::path("results") / fmt::format("{}-{:03}", job, number);
-        created_ = fs::create_directories(folder_);
-      }
-    } else {
-      created_ = fs::create_directories(folder_);
+    for (int number = 1; wanted.empty() && !created; ++number) {
+      folder = fs::path("results") / fmt::format("{}-{:03}", job, number);
+      created = fs::create_directories(folder);
     }
-    if (const auto earlier = result_files(folder_); !overwrite && !earlier.empty()) {
-      refuse("{} already holds a result ({}). Choose another --out, or add --overwrite.",
-             folder_.string(), earlier[0]);
-    }
-    staging_ = folder_ / fmt::format(".unfinished-{}", getpid());
-    fs::create_directory(staging_);
+    created = fs::create_directories(folder) || created;
+    if (access(folder.c_str(), W_OK | X_OK) != 0)
+      throw fs::filesystem_error("", {errno, std::generic_category()});
   } catch (const fs::filesystem_error& error) {
-    refuse("Cannot write into {}: {}. Choose another --out.", folder_.string(),
+    refuse("Cannot write into {}: {}. Choose another --out.", folder.string(),
            error.code().message());
   }
+  return folder;
 }
+
+}  // namespace
+
+ResultFolder::ResultFolder(const io::Path& folder, const std::string& job)
+    : folder_(claim(folder, job, created_)), checkpoint_(folder_ / "checkpoint") {}
 
 ResultFolder::~ResultFolder() {
   std::error_code ignored;
-  fs::remove_all(staging_, ignored);
   if (created_) fs::remove(folder_, ignored);  // only if it is still empty
 }
 
+std::vector<std::string> ResultFolder::earlier_files() const { return result_files(folder_); }
+
 io::Path ResultFolder::stage(const std::string& name) const {
   if (!is_result_file(name)) throw std::logic_error(name + " is not listed as a result file");
-  return staging_ / name;
+  const io::Path staging = checkpoint_.folder() / "staged";
+  fs::create_directory(staging);
+  return staging / name;
 }
 
 void ResultFolder::commit() const {
   for (const std::string& name : result_files(folder_)) fs::remove(folder_ / name);
-  const std::vector<std::string> staged = result_files(staging_);
+  const io::Path staging = checkpoint_.folder() / "staged";
+  const std::vector<std::string> staged = result_files(staging);
   for (const std::string& name : std::views::reverse(staged))
-    fs::rename(staging_ / name, folder_ / name);
+    fs::rename(staging / name, folder_ / name);
+  checkpoint_.remove();
 }
 
 }  // namespace antiphase::report

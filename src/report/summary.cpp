@@ -173,11 +173,6 @@ std::string mic_name(const Case& one, Index mic) {
   return one.inputs->columns.empty() ? fmt::format("mic {}", mic + 1) : one.inputs->columns[mic];
 }
 
-bool has_weights(const Detail& detail) {
-  const auto fits_float32 = [](double weight) { return std::abs(weight) < Options::kLargest; };
-  return !detail.weights.values.empty() && std::ranges::all_of(detail.weights.values, fits_float32);
-}
-
 std::string curve_name(const Case& one) {
   if (one.setup->scene.has_clean) return "ERLE";
   return one.experiment.job == "anc" ? "Noise reduction" : "Reduction";
@@ -190,7 +185,7 @@ std::string summary_json(const Result& result) {
   json.update(case_json(result.cases[order[0]], result.outcomes[order[0]]));
   if (result.detail) {
     json["adapt_seconds"] = result.seconds + result.cases[0].search_seconds;
-    if (result.detail->working_step) json["working_step"] = *result.detail->working_step;
+    if (result.working_step) json["working_step"] = *result.working_step;
   } else {
     for (const Index index : order)
       json["cases"].push_back(case_json(result.cases[index], result.outcomes[index]));

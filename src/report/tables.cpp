@@ -186,7 +186,8 @@ std::string describe_filter(const Case& one) {
   const FilterSpec& filter = one.setup->filter;
   Row parts{filter.model.name(), (filter.eps ? "normalised " : "") + filter.loss.name() + " loss"};
   for (const auto& regularizer : filter.regularizers) parts.push_back(regularizer.name());
-  parts.push_back(filter.optimizer.name());
+  parts.push_back(filter.frozen ? "frozen" : filter.optimizer.name());
+  if (filter.schedule) parts.push_back(filter.schedule->name() + " schedule");
   return fmt::format("{} ({}); {} x {} x {}, {}, block {}", one.experiment.algorithm,
                      fmt::join(parts, ", "), counted(filter.references, "reference"),
                      counted(filter.sources(), "source"), counted(filter.mics(), "mic"),
@@ -236,7 +237,7 @@ std::string divergence_message(const Result& result) {
         subject, seconds_of(one, outcome.first_diverged()->frames),
         one.setup->filter.optimizer.name());
   }
-  const auto& step = result.detail->working_step;
+  const auto& step = result.working_step;
   return fmt::format(
       "{} at {:.3g} s with step {:g}. {} The results so far are saved.", subject,
       seconds_of(one, outcome.first_diverged()->frames), one.step(),

@@ -3,8 +3,8 @@
 #include <fmt/ranges.h>
 
 #include "antiphase/experiment/plan_file.hpp"
-#include "antiphase/io/fis.hpp"
-#include "antiphase/io/npy.hpp"
+#include "antiphase/io/audio.hpp"
+#include "antiphase/report/exports.hpp"
 #include "antiphase/report/figures.hpp"
 #include "antiphase/report/page.hpp"
 #include "antiphase/report/summary.hpp"
@@ -13,42 +13,42 @@
 namespace antiphase::report {
 
 ResultWriter::ResultWriter(const ResultFolder& folder, const Case& first)
-    : folder_(folder), inputs_(first.inputs) {}
+    : folder_(folder),
+      spool_{folder.checkpoint().errors_file(), first.setup->scene.mics(),
+             first.setup->backend.float64} {}
 
-void ResultWriter::begin_errors() {
-  const Scene& scene = inputs_->scene;
-  frames_ = 0;
-  audio_.emplace(folder_.stage("error.wav"), scene.frames, scene.mics(), scene.rate);
-  if (inputs_->columns.empty()) return;
-  std::vector<std::string> header = inputs_->columns;
-  header.insert(header.begin(), "seconds");
-  table_.emplace(folder_.stage("error.csv")).write(csv_line(header));
-}
-
-void ResultWriter::errors(const Signal& chunk) {
-  audio_->write(chunk);
-  for (Index t = 0; table_ && t < chunk.frames; ++t) {
-    table_->write(fmt::format("{},{}\n", static_cast<double>(frames_++) / inputs_->scene.rate,
-                              fmt::join(chunk.row(t), chunk.row(t + 1), ",")));
+void ResultWriter::write_errors(const Case& one, Index frames) const {
+  constexpr Index kChunk = 16384;
+  const double rate = one.setup->scene.rate;
+  spool_.require(frames);
+  io::WavWriter audio(folder_.stage("error.wav"), frames, spool_.channels, rate);
+  std::optional<io::FileWriter> table;
+  if (std::vector<std::string> header = one.inputs->columns; !header.empty()) {
+    header.insert(header.begin(), "seconds");
+    table.emplace(folder_.stage("error.csv")).write(csv_line(header));
   }
+  const Stream read = spool_.read();
+  for (Index start = 0; start < frames; start += kChunk) {
+    const Signal chunk = read(std::min(kChunk, frames - start));
+    audio.write(chunk);
+    for (Index t = 0; table && t < chunk.frames; ++t) {
+      table->write(fmt::format("{},{}\n", static_cast<double>(start + t) / rate,
+                               fmt::join(chunk.row(t), chunk.row(t + 1), ",")));
+    }
+  }
+  audio.close();
+  if (table) table->close();
 }
 
 void ResultWriter::finish(const Result& result) {
-  if (audio_) audio_->close();
-  if (table_) table_->close();
+  spool_writer_.reset();
   const auto write = [&](const std::string& name, const std::string& bytes) {
     io::write_file(folder_.stage(name), bytes);
   };
   const Case& first = result.cases[0];
-  if (result.detail && has_weights(*result.detail)) {
-    const FirMatrix& weights = result.detail->weights;
-    write("weights.npy",
-          io::format_npy({{weights.outputs, weights.inputs, weights.taps}, weights.values},
-                         first.setup->backend.float64));
-  }
-  if (result.detail && !result.detail->fuzzy_systems.empty() &&
-      result.detail->fuzzy_systems[0].stands_alone) {
-    write("model.fis", io::format_fis(result.detail->fuzzy_systems[0]));
+  if (result.detail) {
+    write_errors(first, result.outcomes[0].scores[0].frames);
+    export_model(first, *result.detail, folder_);
   }
   const std::string plan = format_plan({result.cases.begin(), result.cases.end()});
   const std::vector<Plot> plots = figures(result);

@@ -5,6 +5,12 @@
 namespace antiphase {
 namespace {
 
+// Short chunks where samples are slow, so that progress shows and Ctrl-C is answered.
+Index autograd_chunk_length(const FilterSpec& spec) {
+  const bool heavy = spec.optimizer.type->least_squares || spec.model.name() != "fir";
+  return round_up(std::min<Index>(4096, (heavy ? 256 : 2048) * spec.block), spec.block);
+}
+
 class AutogradEngine final : public TorchEngine {
  public:
   AutogradEngine(const FilterSpec& spec, const Scene& scene, std::span<const double> steps,
@@ -12,9 +18,21 @@ class AutogradEngine final : public TorchEngine {
       : TorchEngine(spec, steps, backend),
         block_(spec.block),
         feed_length_(feed_length(spec)),
-        plant_(scene.secondary, std::ssize(steps), tensors()) {}
+        chunk_length_(spec.chunk_length.value_or(autograd_chunk_length(spec))),
+        plant_(scene.secondary, tensors()) {}
 
-  Index granule() const override { return block_; }
+  Index chunk_length() const override { return chunk_length_; }
+
+  Snapshot snapshot() const override {
+    Snapshot saved = TorchEngine::snapshot();
+    plant_.save(saved.history);
+    return saved;
+  }
+
+  void restore(const Snapshot& snapshot) override {
+    TorchEngine::restore(snapshot);
+    plant_.load(snapshot.history);
+  }
 
   std::vector<Response> process(std::span<const Chunk> chunks) override {
     plant_.feed(stacked(chunks, &Chunk::disturbance));
@@ -31,7 +49,7 @@ class AutogradEngine final : public TorchEngine {
   }
 
  private:
-  Index block_, feed_length_;
+  Index block_, feed_length_, chunk_length_;
   Plant plant_;
 };
 

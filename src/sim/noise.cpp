@@ -102,6 +102,23 @@ Stream tones(const Options& options, const NoiseContext& context) {
                 });
 }
 
+// Symmetric alpha-stable noise, by the method of Chambers, Mallows and Stuck (1976).
+// At alpha 2 it is Gaussian with unit power; below that its power is infinite.
+Stream impulsive(const Options& options, const NoiseContext& context) {
+  return [alpha = options.number("alpha", 1, 2),
+          random = Random(context.seed, context.trial, Purpose::kNoise)](Index count) mutable {
+    Signal signal(count, 1);
+    for (double& value : signal.values) {
+      const double angle = std::numbers::pi * (random.uniform() - 0.5);
+      const double exponential = -std::log(std::max(random.uniform(), 0x1p-53));
+      value = std::sin(alpha * angle) / std::pow(std::cos(angle), 1 / alpha) *
+              std::pow(std::cos((1 - alpha) * angle) / exponential, (1 - alpha) / alpha) /
+              std::numbers::sqrt2;
+    }
+    return signal;
+  };
+}
+
 }  // namespace
 
 const std::vector<NoiseType>& noise_types() {
@@ -123,7 +140,12 @@ const std::vector<NoiseType>& noise_types() {
         {{"hertz", "250/500/750", "their frequencies"},
          {"hiss", "0", "added white noise, relative to them"},
          level}},
-       tones}};
+       tones},
+      {{"impulsive",
+        "Synthetic alpha-stable noise: white, with bangs.",
+        {{"alpha", "1.5", "from 1, very impulsive, to 2, Gaussian"},
+         {"level", "0.2", "the RMS at alpha 2"}}},
+       impulsive}};
   return types;
 }
 

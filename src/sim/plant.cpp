@@ -1,19 +1,20 @@
 #include "antiphase/sim/plant.hpp"
 
+#include "antiphase/models/members.hpp"
 #include "antiphase/models/tensors.hpp"
 
 namespace antiphase {
 
-Plant::Plant(const FirMatrix& secondary, Index runs, const torch::TensorOptions& tensors)
+Plant::Plant(const FirMatrix& secondary, const torch::TensorOptions& tensors)
     : secondary_(to_tensor(secondary, tensors)),
       identity_(secondary.is_identity()),
-      outputs_(torch::zeros({runs, secondary_.history(), secondary.inputs}, tensors)) {}
+      sources_(secondary.inputs),
+      tensors_(tensors) {}
 
 void Plant::feed(const torch::Tensor& disturbance) {
   errors_ = disturbance.clone(torch::MemoryFormat::Contiguous);
-  outputs_ = torch::cat({last_frames(outputs_, secondary_.history()),
-                         outputs_.new_zeros({outputs_.size(0), errors_.size(1), outputs_.size(2)})},
-                        1);
+  outputs_ = extend(outputs_, secondary_.history(),
+                    errors_.new_zeros({errors_.size(0), errors_.size(1), sources_}));
   position_ = 0;
 }
 
@@ -28,5 +29,13 @@ torch::Tensor Plant::respond(const torch::Tensor& output) {
 }
 
 torch::Tensor Plant::outputs() const { return last_frames(outputs_, errors_.size(1)); }
+
+void Plant::save(NamedArrays& history) const {
+  save_history(outputs_, secondary_.history(), "plant", history);
+}
+
+void Plant::load(const NamedArrays& history) {
+  outputs_ = load_history(history, "plant", tensors_);
+}
 
 }  // namespace antiphase

@@ -1,6 +1,7 @@
 #include "antiphase/sim/scene.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <memory>
 #include <utility>
 
@@ -27,6 +28,10 @@ std::function<ChunkStream(Index)> through_primary_path(const Source& reference,
     return [read = reference.open(trial), path, mics = primary.outputs](Index count) {
       Chunk chunk{read(count), Signal(count, mics), {}};
       path->process(chunk.reference.row(0), count, chunk.disturbance.row(0));
+      // The FFT leaves rounding noise where the path's delay should give silence, and a loss such
+      // as |e| would answer it in full.
+      const double noise = 1e-14 * std::sqrt(energy(chunk.disturbance.values));
+      for (double& value : chunk.disturbance.values) value = std::abs(value) < noise ? 0 : value;
       return chunk;
     };
   };

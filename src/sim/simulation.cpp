@@ -7,34 +7,28 @@
 
 namespace antiphase {
 
-Simulation::Simulation(const Setup& setup, const std::vector<Run>& runs)
+Simulation::Simulation(const Setup& setup, std::vector<Run> runs)
     : setup_(setup),
+      runs_(std::move(runs)),
       layout_(MeterLayout::of(setup.scene, setup.score_from)),
-      chunks_(runs.size()),
-      tracks_(runs.size()) {
+      chunks_(runs_.size()),
+      measured_(runs_.size()) {
   const double level = setup.filter.levels.disturbance;
   const double typical = level * level * static_cast<double>(layout_.mics);
-  std::vector<double> steps;
-  for (size_t run = 0; run < runs.size(); ++run) {
-    steps.push_back(runs[run].step);
-    streams_.push_back(setup.scene.open(runs[run].trial));
-    tracks_[run].watch = {.loudest_frame = typical, .loudest_mean = typical};
-  }
+  progress_.tracks.assign(
+      runs_.size(), {.meter = {}, .watch = {.loudest_frame = typical, .loudest_mean = typical}});
+  std::vector<double> steps(runs_.size());
+  std::ranges::transform(runs_, steps.begin(), &Run::step);
+  open_streams();
   const Stopwatch stopwatch;
   engine_ = make_engine(setup.filter, setup.scene, steps, setup.backend);
-  train(runs);
-  seconds_ = stopwatch.seconds();
+  progress_.seconds = stopwatch.seconds();
 }
 
-void Simulation::train(const std::vector<Run>& runs) {
-  const Training& training = setup_.training;
-  if (training.epochs > 0) {
-    std::vector<Chunk> stretches(runs.size());
-    for (size_t run = 0; run < runs.size(); ++run)
-      stretches[run] = setup_.scene.open(runs[run].trial)(training.frames);
-    engine_->learn_offline(stretches, training.epochs);
-  }
-  if (training.freeze) engine_->freeze();
+void Simulation::open_streams() {
+  streams_.clear();
+  extended_.clear();
+  for (const Run& run : runs_) streams_.push_back(setup_.scene.open(run.trial));
 }
 
 std::span<const Chunk> Simulation::read(Index count) {
@@ -55,26 +49,75 @@ std::span<const Chunk> Simulation::read(Index count) {
 }
 
 bool Simulation::done() const {
-  return position_ == layout_.frames || std::ranges::all_of(tracks_, &Track::diverged);
+  return (!training() && progress_.position == layout_.frames) ||
+         std::ranges::all_of(progress_.tracks, &Track::diverged);
+}
+
+double Simulation::fraction_done() const {
+  const auto frames = [&](Index epochs, Index more) {
+    return static_cast<double>(epochs) * static_cast<double>(setup_.training.frames) +
+           static_cast<double>(more);
+  };
+  return done() ? 1
+                : frames(progress_.epoch, progress_.position) /
+                      frames(setup_.training.epochs, layout_.frames);
 }
 
 void Simulation::advance() {
   const kernel::FlushDenormals flush;
-  const Index count = std::min(round_up(4096, engine_->granule()), layout_.frames - position_);
+  const Training& plan = setup_.training;
+  const bool offline = training() && engine_->learns_offline();
+  const Index left = (training() ? plan.frames : layout_.frames) - progress_.position;
+  const Index count = offline ? left : std::min(engine_->chunk_length(), left);
   const std::span<const Chunk> input = read(count);
+
   const Stopwatch stopwatch;
-  std::vector<Response> responses = engine_->process(input);
-  seconds_ += stopwatch.seconds();
-  for (size_t run = 0; run < chunks_.size(); ++run) {
-    Track& track = tracks_[run];
-    track.response = std::move(responses[run]);
-    track.sound = track.diverged
-                      ? 0
-                      : track.watch.sound_frames(chunks_[run].disturbance, track.response.error);
-    track.diverged = track.sound < count;
-    track.meter.add(layout_, chunks_[run], track.response, track.sound);
+  if (offline) {
+    engine_->learn_offline(input, plan.epochs);
+  } else {
+    responses_ = engine_->process(input);
   }
-  position_ += count;
+  progress_.position += count;
+  if (count < left && can_save()) engine_->settle();
+  progress_.seconds += stopwatch.seconds();
+
+  if (!training()) {
+    measure();
+  } else if (count == left) {
+    end_epochs(offline ? plan.epochs : 1);
+  }
+}
+
+void Simulation::measure() {
+  for (size_t run = 0; run < chunks_.size(); ++run) {
+    Track& track = progress_.tracks[run];
+    const Signal& disturbance = chunks_[run].disturbance;
+    measured_[run] =
+        track.diverged ? 0 : track.watch.sound_frames(disturbance, responses_[run].error);
+    track.diverged = measured_[run] < disturbance.frames;
+    track.meter.add(layout_, chunks_[run], responses_[run], measured_[run]);
+  }
+}
+
+// The next pass keeps what was learnt, and starts from silence as the first did.
+void Simulation::end_epochs(Index count) {
+  Progress next = progress_;
+  next.epoch += count;
+  next.position = 0;
+  Snapshot learnt = engine_->snapshot();
+  learnt.history.clear();
+  resume(next, learnt);
+}
+
+void Simulation::resume(const Progress& progress, const Snapshot& snapshot) {
+  const kernel::FlushDenormals flush;
+  progress_ = progress;
+  if (!training() && setup_.training.freeze) engine_->freeze();
+  engine_->restore(snapshot);
+  // The streams are read again up to here, in the same chunks, so that they round the same.
+  open_streams();
+  for (Index skipped = 0; skipped < progress.position; skipped += engine_->chunk_length())
+    read(engine_->chunk_length());
 }
 
 }  // namespace antiphase

@@ -1,4 +1,5 @@
 #include "antiphase/models/filterbank.hpp"
+#include "antiphase/models/members.hpp"
 #include "antiphase/models/tensors.hpp"
 #include "antiphase/sim/torch_engine.hpp"
 
@@ -14,8 +15,19 @@ class SubbandEngine final : public TorchEngine {
         filterbank_(bands_, tensors()),
         block_(spec.block) {}
 
-  Index granule() const override { return block_ * bands_.hop; }
+  Index chunk_length() const override { return round_up(32, block_) * bands_.hop; }
   Index look_ahead() const override { return bands_.look_ahead(); }
+
+  Snapshot snapshot() const override {
+    Snapshot saved = TorchEngine::snapshot();
+    save_history(overlap_, look_ahead(), "overlap", saved.history);
+    return saved;
+  }
+
+  void restore(const Snapshot& snapshot) override {
+    TorchEngine::restore(snapshot);
+    overlap_ = load_history(snapshot.history, "overlap", tensors());
+  }
 
   std::vector<Response> process(std::span<const Chunk> chunks) override {
     const Index count = chunks[0].reference.frames - look_ahead();

@@ -15,12 +15,18 @@ Survey survey(const Scene& scene, const FirMatrix& estimate, Index taps) {
   std::vector<double> reference(scene.references);
   double disturbance = 0;
   double loudest = 0;
+  double log_sum = 0, log_count = 0;
   Survey found;
   const ChunkStream read = scene.open(0);
   for (Index start = 0; start < scene.frames; start += kChunk) {
     const Chunk chunk = read(std::min(kChunk, scene.frames - start));
     spectrum.add(chunk.reference);
     disturbance += energy(chunk.disturbance.values);
+    for (size_t i = 0; i < chunk.disturbance.values.size(); i += 7) {
+      const double size = std::abs(chunk.disturbance.values[i]);
+      log_sum += size > 0 ? std::log(size) : 0;
+      log_count += size > 0 ? 1 : 0;
+    }
     for (Index t = 0; t < chunk.reference.frames; ++t) {
       for (Index j = 0; j < scene.references; ++j)
         reference[j] += chunk.reference(t, j) * chunk.reference(t, j);
@@ -36,6 +42,8 @@ Survey survey(const Scene& scene, const FirMatrix& estimate, Index taps) {
   };
   for (const double sum : reference) found.levels.reference.push_back(std::sqrt(mean(sum, 1)));
   found.levels.disturbance = std::sqrt(mean(disturbance, scene.mics()));
+  // The geometric mean of |d| is 0.53 standard deviations of Gaussian noise.
+  found.levels.typical = log_count > 0 ? std::exp(log_sum / log_count) / 0.53 : 1;
   // By Parseval, Σⱼₖₘ Σₙ x′² is the references' energy spectrum times Σₘₖ |Ŝ|².
   const std::vector<double> power = spectrum.finish();
   const double filtered =

@@ -12,12 +12,19 @@ TorchEngine::TorchEngine(const FilterSpec& spec, std::span<const double> steps,
                          const Backend& backend)
     : tensors_(torch::dtype(backend.float64 ? torch::kFloat64 : torch::kFloat32)
                    .device(torch::Device(backend.device))),
-      filter_(make_adaptive_filter(spec, std::ssize(steps), steps[0], tensors_)),
+      filter_(make_adaptive_filter(spec, steps, tensors_)),
+      runs_(std::ssize(steps)),
       offline_(filter_.controller().learns_offline() && spec.estimate.is_identity()) {}
 
 FirMatrix TorchEngine::weights(Index run) const {
   const torch::Tensor taps = filter_.controller().taps();
   return taps.defined() ? to_filters(taps[run]) : FirMatrix();
+}
+
+NamedArrays TorchEngine::parameters(Index run) const {
+  const Controller& controller = filter_.controller();
+  return dynamic_cast<const Fir*>(&controller) != nullptr ? NamedArrays()
+                                                          : parameters_of(controller, run, runs_);
 }
 
 void TorchEngine::learn_offline(std::span<const Chunk> stretches, Index epochs) {

@@ -77,7 +77,7 @@ TEST_F(AncRecordings, TheAircraftDivergesOnTheRigAndTheAdviceWorks) {
   ASSERT_TRUE(result.diverged());
   const Result advised =
       run_on("rig_1x4x4", "Aircraft",
-             {"algorithm=lms", fmt::format("step={}", result.detail->working_step.value())});
+             {"algorithm=lms", fmt::format("step={}", result.working_step.value())});
   EXPECT_FALSE(advised.diverged());
   EXPECT_GT(final_db(advised), 10);
 }

@@ -90,14 +90,7 @@ TEST_F(Anc, TheEstimateAndNotTheTruePathSteersLearning) {
   Random random(6);
   const Problem problem = random_problem(random, {2, 3, 4, 11, 9, 500}, false);
   Signal errors;
-  const Result result = run_settings(
-      "anc",
-      {"reference=" + save_npy("x.npy", problem.reference),
-       "disturbance=" + save_npy("d.npy", problem.disturbance),
-       "secondary=" + save_npy("s.npy", problem.secondary),
-       "secondary-estimate=" + save_npy("e.npy", problem.estimate), "rate=100", "taps=11",
-       "algorithm=McFxLMS", fmt::format("step={}", problem.step), "precision=float64"},
-      &errors);
+  const Result result = run_settings("anc", settings_of(problem, {"algorithm=McFxLMS"}), &errors);
   expect_same({errors, result.detail->weights}, textbook_fxlms(problem), 1e-9);
 }
 
@@ -108,7 +101,7 @@ TEST_F(Anc, SilenceAndDcGiveFiniteResults) {
     std::ranges::fill(constant.values, level);
     const Result result = run_rig({"reference=" + save_npy("x.npy", constant)});
     EXPECT_FALSE(result.diverged());
-    EXPECT_TRUE(report::has_weights(*result.detail));
+    EXPECT_FALSE(result.detail->weights.values.empty());
     EXPECT_THAT(report::summary_json(result), Not(HasSubstr("null")));
   }
 }

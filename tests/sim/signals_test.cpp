@@ -11,7 +11,10 @@ namespace antiphase::test {
 namespace {
 
 Source noise_source(const NoiseType& type, Index seed = 1) {
-  return synthetic_noise(type, Options(type.info, type.info.name), 16000, 160000, seed);
+  return synthetic_noise(
+      type,
+      Options(type.info, type.info.name == "impulsive" ? "impulsive:alpha=2" : type.info.name),
+      16000, 160000, seed);
 }
 
 TEST(Noise, HasItsLevelAndDependsOnlyOnSeedAndTrial) {

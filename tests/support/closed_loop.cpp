@@ -1,6 +1,8 @@
 #include "support/closed_loop.hpp"
 
+#include "antiphase/experiment/cost_choice.hpp"
 #include "antiphase/experiment/registry.hpp"
+#include "antiphase/io/npy.hpp"
 #include "antiphase/report/summary.hpp"
 #include "antiphase/sim/survey.hpp"
 
@@ -25,7 +27,7 @@ Setup setup_of(const Problem& problem, const std::string& optimizer, const std::
   filter.eps = problem.eps;
   filter.levels = survey(scene, filter.estimate, filter.taps).levels;
   filter.model = registry::find(registry::models(), "model", model);
-  filter.loss = registry::find(registry::losses(), "loss", loss);
+  filter.loss = registry::find(registry::losses(), "loss", loss_spec(loss));
   filter.optimizer = registry::find(registry::optimizers(), "optimizer", optimizer);
   for (const auto& [name, weight] : {std::pair{"l1", problem.l1}, {"l2", problem.l2}}) {
     if (weight == 0) continue;
@@ -42,18 +44,12 @@ Solution solve(Setup setup, double step, const Backend& backend) {
   Signal error;
   while (!simulation.done()) {
     simulation.advance();
-    error.append(simulation.track(0).response.error);
+    error.append(simulation.response(0).error);
   }
   return {error, simulation.engine().weights(0)};
 }
 
-Result run_settings(const std::string& job, const std::vector<std::string>& settings,
-                    Signal* errors) {
-  struct Recorder : Observer {
-    void begin_errors() override { signal = {}; }
-    void errors(const Signal& chunk) override { signal.append(chunk); }
-    Signal signal;
-  } recorder;
+std::vector<Case> cases_of(const std::string& job, const std::vector<std::string>& settings) {
   Plan plan{job, {}, {}};
   for (const std::string& pair : settings) {
     const size_t equals = pair.find('=');
@@ -61,7 +57,39 @@ Result run_settings(const std::string& job, const std::vector<std::string>& sett
         {{&find_setting(pair.substr(0, equals)), split(pair.substr(equals + 1), '|')}});
   }
   compare_paper_algorithms(plan);
-  Result result = run_study(prepare(plan.expand()), recorder);
+  return prepare(plan.expand());
+}
+
+std::vector<std::string> settings_of(const Problem& problem, const std::vector<std::string>& more) {
+  const auto save = [](const std::string& name, const Array& array) {
+    io::write_file(name + ".npy", io::format_npy(array, true));
+    return name + "=" + name + ".npy";
+  };
+  const auto signal = [](const Signal& from) {
+    return Array{{from.frames, from.channels}, from.values};
+  };
+  const auto paths = [](const FirMatrix& from) {
+    return Array{{from.outputs, from.inputs, from.taps}, from.values};
+  };
+  std::vector<std::string> settings{save("reference", signal(problem.reference)),
+                                    save("disturbance", signal(problem.disturbance)),
+                                    save("secondary", paths(problem.secondary)),
+                                    save("secondary-estimate", paths(problem.estimate)),
+                                    "secondary-axes=mic,source,tap",
+                                    "rate=1000",
+                                    "precision=float64",
+                                    "algorithm=lms",
+                                    fmt::format("taps={}", problem.taps),
+                                    fmt::format("step={}", problem.step),
+                                    fmt::format("block={}", problem.block)};
+  settings.insert(settings.end(), more.begin(), more.end());
+  return settings;
+}
+
+Result run_settings(const std::string& job, const std::vector<std::string>& settings,
+                    Signal* errors) {
+  Recorder recorder;
+  Result result = Study(Study::plan(cases_of(job, settings)), recorder).run();
   if (errors != nullptr) *errors = recorder.signal;
   return result;
 }

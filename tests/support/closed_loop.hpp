@@ -17,10 +17,25 @@ Solution solve(Setup setup, double step, const Backend& backend);
 inline const Backend kKernel64{.kernel = true, .float64 = true};
 inline const Backend kAutograd64{.kernel = false, .float64 = true};
 
-/// Runs the plan that these "name=value" settings make; a later one wins, and "|" parts a list.
-/// `errors` gets a single case's error signal.
+/// The cases that these "name=value" settings make; a later one wins, and "|" parts a list.
+std::vector<Case> cases_of(const std::string& job, const std::vector<std::string>& settings);
+
+/// Keeps a single case's error signal.
+struct Recorder : Observer {
+  void begin_errors(Index frames) override { signal = signal.slice(0, frames); }
+  void errors(const Signal& chunk) override { signal.append(chunk); }
+
+  Signal signal;
+};
+
+/// Runs those cases.
 Result run_settings(const std::string& job, const std::vector<std::string>& settings,
                     Signal* errors = nullptr);
+
+/// Saves a problem's signals and paths in the working directory, and gives the settings that run
+/// it.
+std::vector<std::string> settings_of(const Problem& problem,
+                                     const std::vector<std::string>& more = {});
 
 /// The first case's reduction in its second second, and at its end.
 double second_second_db(const Result& result);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <random>
 #include <span>
@@ -29,6 +30,8 @@ struct Problem {
   std::optional<double> eps;
   double l1 = 0;
   double l2 = 0;
+  /// The slope of the loss in one error; the error itself if empty.
+  std::function<double(double)> slope;
 
   std::string describe() const;
 };

@@ -63,7 +63,8 @@ Solution textbook_fxlms(const Problem& problem, const UpdateRule& update) {
     for (Index k = 0; k < y.channels; ++k) y(n, k) = output_at(w, k, x, n);
     for (Index m = 0; m < e.channels; ++m) {
       e(n, m) -= output_at(problem.secondary, m, y, n);
-      add_error_gradient(problem, filtered[m], n, e(n, m), gradient);
+      add_error_gradient(problem, filtered[m], n, problem.slope ? problem.slope(e(n, m)) : e(n, m),
+                         gradient);
     }
     for (size_t i = 0; i < gradient.size(); ++i) {
       const double weight = w.values[i];

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "antiphase/adapt/filtered_reference.hpp"
+#include "antiphase/adapt/step_control.hpp"
+#include "antiphase/core/snapshot.hpp"
 #include "antiphase/losses/loss.hpp"
 #include "antiphase/models/fir.hpp"
 #include "antiphase/optim/observing_optimizer.hpp"
@@ -29,6 +31,11 @@ class AdaptiveFilter {
     FirMatrix estimate;
     /// Divides each microphone's gradient by ε + Σⱼₖ ‖x′ⱼₖₘ‖², as McFxNLMS does.
     std::optional<double> eps = std::nullopt;
+    /// A factor on each microphone's gradient, as [mic].
+    torch::Tensor mic_weights = {};
+    /// One filter that the errors pass before the loss. `estimate` must already end in it.
+    std::optional<FirMatrix> weighting = std::nullopt;
+    StepControl control = {};
   };
 
   explicit AdaptiveFilter(Parts parts);
@@ -48,11 +55,16 @@ class AdaptiveFilter {
   void freeze() { frozen_ = true; }
   bool frozen() const { return frozen_; }
 
+  /// Call these between chunks, with every frame that was fed processed.
+  Snapshot snapshot() const;
+  void restore(const Snapshot& snapshot);
+
   Controller& controller() const { return *parts_.controller; }
 
  private:
   bool uses_filtered_reference(Index count) const;
   torch::Tensor cost(const torch::Tensor& error) const;
+  torch::Tensor weighted(const torch::Tensor& error);
   torch::Tensor error_at_todays_weights(const torch::Tensor& error, const torch::Tensor& share);
 
   Parts parts_;
@@ -64,11 +76,15 @@ class AdaptiveFilter {
   Index past_;  // earlier frames that the controller and Ŝ reach together
   FixedFilter negated_estimate_;
   FilteredReference filtered_;
+  std::optional<FixedFilter> weighting_;
+  Stepper stepper_;
   torch::Tensor one_;
 
   torch::Tensor reference_;  // [run, past + T, reference]
   torch::Tensor normalizers_;
   torch::Tensor played_;  // the last L − 1 outputs, if the optimizer needs them
+  torch::Tensor errors_;  // the last errors, if they are weighted
+  Index learnt_ = 0;      // frames, for the schedule
   bool filtered_is_current_ = false;
   Index fed_ = 0, position_ = 0;
   torch::Tensor output_, error_share_;  // y and −Ŝ∗y of the last block, on the graph

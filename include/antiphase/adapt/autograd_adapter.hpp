@@ -5,8 +5,11 @@
 
 namespace antiphase {
 
-/// The filter that `spec` describes, for `runs` runs side by side.
-AdaptiveFilter make_adaptive_filter(const FilterSpec& spec, Index runs, double step,
+/// The filter that `spec` describes, with one run for each of `steps`.
+AdaptiveFilter make_adaptive_filter(const FilterSpec& spec, std::span<const double> steps,
                                     const torch::TensorOptions& tensors);
+
+/// One run's parameters, and all buffers, as `FilterSpec::initial_parameters` takes them.
+NamedArrays parameters_of(const Controller& controller, Index run, Index runs);
 
 }  // namespace antiphase

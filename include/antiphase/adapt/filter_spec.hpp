@@ -3,9 +3,11 @@
 #include <optional>
 #include <vector>
 
+#include "antiphase/core/snapshot.hpp"
 #include "antiphase/losses/loss_type.hpp"
 #include "antiphase/models/model_type.hpp"
 #include "antiphase/optim/optimizer_type.hpp"
+#include "antiphase/optim/schedule_type.hpp"
 
 namespace antiphase {
 
@@ -24,7 +26,7 @@ struct FilterSpec {
   Index taps = 1;
   Index block = 1;
   double rate = 1;
-  /// Ŝ as [mic, source, tap].
+  /// Ŝ as [mic, source, tap], followed by any `weighting`.
   FirMatrix estimate;
   Levels levels;
   Component<ModelType> model;
@@ -33,6 +35,23 @@ struct FilterSpec {
   Component<OptimizerType> optimizer;
   /// McFxNLMS's ε. Empty if the loss is not normalised.
   std::optional<double> eps;
+  /// A factor on each microphone's term, or none.
+  std::vector<double> mic_weights;
+  /// One filter that every error passes before the loss.
+  std::optional<FirMatrix> weighting;
+
+  std::optional<Component<ScheduleType>> schedule;
+  /// The seconds of signal that it will learn from.
+  double duration = 1;
+  std::optional<double> clip;
+
+  /// Where an FIR model starts, and where another does.
+  std::optional<FirMatrix> initial_taps;
+  NamedArrays initial_parameters;
+  /// Whether it never learns.
+  bool frozen = false;
+  /// Frames in a chunk, if autograd must keep pace with the kernel.
+  std::optional<Index> chunk_length;
 
   Index sources() const { return estimate.inputs; }
   Index mics() const { return estimate.outputs; }
@@ -45,5 +64,8 @@ struct FilterSpec {
             static_cast<double>(mics() * block) * error * error * levels.normalizer};
   }
 };
+
+/// How many times steeper the loss is than the squared one, for Gaussian errors of this RMS.
+double loss_slope(const FilterSpec& spec, double error);
 
 }  // namespace antiphase

@@ -11,8 +11,9 @@ namespace antiphase {
 /// What in `spec` the kernel does not cover, such as "the optimizer adam". Empty if it covers all.
 std::string kernel_gap(const FilterSpec& spec);
 
-/// The kernel's form of a filter that it covers.
+/// The kernel's form of a filter that it covers. A frozen one never changes its weights.
 template <class T>
-std::unique_ptr<kernel::Filter<T>> make_kernel_filter(const FilterSpec& spec, double step);
+std::unique_ptr<kernel::Filter<T>> make_kernel_filter(const FilterSpec& spec, double step,
+                                                      bool frozen);
 
 }  // namespace antiphase

@@ -39,7 +39,7 @@ struct FuzzySystem {
   bool stands_alone = false;
 
   Index rules() const { return consequents.shape[0]; }
-  bool is_finite() const;
+
   /// The coefficients of one rule's linear output.
   std::vector<double> coefficients(Index rule, Index output) const;
   /// The membership of each input that a rule takes.

@@ -14,6 +14,8 @@ struct Levels {
   std::vector<double> reference;
   /// The RMS at the microphones with control off.
   double disturbance = 1;
+  /// The same as it would be for Gaussian noise of its usual size: bangs barely raise it.
+  double typical = 1;
   /// The mean of McFxNLMS's normaliser Σⱼₖ ‖x′ⱼₖₘ‖², over time and microphones.
   double normalizer = 1;
   /// The RMS that the control outputs are expected to need.

@@ -42,6 +42,8 @@ struct Signal {
   /// The given channels, in the given order.
   Signal select(std::span<const Index> picked) const;
   void append(const Signal& more);
+  /// Appends `more` and drops as many frames from the start.
+  void push(const Signal& more);
 };
 
 /// A matrix of FIR filters as [output, input, tap]; tap 0 meets the newest sample.

@@ -25,7 +25,9 @@ struct Case : NamedExperiment {
   /// The time spent on finding the step and the alignment.
   double search_seconds = 0;
 
-  bool takes_step() const { return setup->filter.optimizer.type->default_step != nullptr; }
+  bool takes_step() const {
+    return !setup->filter.frozen && setup->filter.optimizer.type->default_step != nullptr;
+  }
   /// An optimizer that takes none applies its whole update: a step of one.
   double step() const { return takes_step() ? experiment.step.value() : 1; }
   /// How long a live canceller would hold a sample back, in frames.

@@ -24,8 +24,11 @@ struct Experiment {
   std::string algorithm, model, loss, optimizer;
   std::optional<Index> taps, block;
   std::optional<double> step, eps, l1, l2;
+  std::string regularizer, mic_weights, weighting, schedule;
+  std::optional<double> clip;
   std::string align;
 
+  std::string weights;
   std::optional<Index> epochs;
   std::optional<double> train;
   std::string freeze;
@@ -60,6 +63,8 @@ struct Setting {
   /// Whether it is true or false, and so needs no value as a flag.
   bool is_switch() const { return choices == std::vector<std::string>{"false", "true"}; }
   bool is_text() const { return std::holds_alternative<Text>(field); }
+  /// Whether this value is a file's name, and not one of the words that the setting also takes.
+  bool names_file(const std::string& value) const;
   bool suits(const std::string& wanted) const { return job.empty() || job == wanted; }
   /// Checks and stores a value. "auto" empties a number.
   void set(Experiment& experiment, const std::string& value) const;

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <functional>
 #include <vector>
 
 #include "antiphase/experiment/case.hpp"
 #include "antiphase/experiment/outcome.hpp"
+#include "antiphase/sim/sketch.hpp"
 
 namespace antiphase {
 
@@ -20,11 +20,64 @@ struct Job {
 /// trial.
 std::vector<Job> plan_jobs(const std::vector<Case>& cases);
 
-/// A job's share of each of its cases, with the case's index.
-using JobResult = std::vector<std::pair<Index, Outcome>>;
+/// What only a study of one case has: its first trial in detail.
+struct Detail {
+  Sketch sketch;
+  /// At the end, or just before the run diverged. Empty if the model has no linear taps.
+  FirMatrix weights;
+  std::vector<FuzzySystem> fuzzy_systems;
+  /// All that a model other than FIR needs to start from here.
+  NamedArrays parameters;
 
-/// Runs a job to its end, and calls `after_chunk` as it goes.
-JobResult run_job(const std::vector<Case>& cases, const Job& job,
-                  const std::function<void(const Simulation&)>& after_chunk);
+  void keep_model(const Engine& engine);
+};
+
+struct JobResult {
+  /// Its share of each of its cases, with the case's index.
+  std::vector<std::pair<Index, Outcome>> outcomes;
+  std::optional<Detail> detail;
+};
+
+struct SimulationState {
+  Progress progress;
+  Snapshot snapshot;
+};
+
+/// A job that is under way.
+struct JobState {
+  SimulationState main;
+  /// For `--engine both`: autograd, and how it has compared so far.
+  std::optional<SimulationState> shadow;
+  double largest_difference = 0, largest_error = 0;
+  Sketch sketch;
+};
+
+/// Takes one job through its signal.
+class JobRunner {
+ public:
+  /// `cases` and `job` must outlive it. `detailed` keeps the `Detail` of its first run.
+  JobRunner(const std::vector<Case>& cases, const Job& job, bool detailed);
+
+  const Simulation& simulation() const { return main_; }
+  void advance();
+
+  bool can_save() const;
+  JobState state() const;
+  void resume(const JobState& state);
+
+  JobResult result() const;
+
+ private:
+  void follow_with_autograd();
+
+  const Job& job_;
+  const Setup& setup_;
+  bool detailed_;
+  Simulation main_;
+  Setup shadow_setup_;
+  std::optional<Simulation> shadow_;
+  double largest_difference_ = 0, largest_error_ = 0;
+  Sketch sketch_;
+};
 
 }  // namespace antiphase

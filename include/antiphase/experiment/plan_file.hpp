@@ -6,8 +6,8 @@
 /// Experiment files, in TOML. docs/experiments.md describes the format.
 namespace antiphase {
 
-/// File names in the plan are relative to the experiment file.
-Plan read_plan(const io::Path& file);
+/// `text` is the contents of `file`, which the file names in it are relative to.
+Plan parse_plan(const io::Path& file, const std::string& text);
 
 /// A file that repeats these cases. What they share stands once, and file names are absolute.
 std::string format_plan(const std::vector<NamedExperiment>& cases);

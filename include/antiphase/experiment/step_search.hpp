@@ -9,7 +9,7 @@ namespace antiphase {
 StepHints search_step(const Setup& setup, Index loudest);
 
 /// The default step of the setup's own optimizer, given what the trial runs found.
-double default_step(const Setup& setup, const StepHints& hints);
+double default_step(const Setup& setup, StepHints hints);
 
 /// Halves `step` until the first `frames` frames of a trial run without diverging.
 std::optional<double> first_stable_step(const Setup& setup, Run run, Index frames);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "antiphase/experiment/case.hpp"
-#include "antiphase/experiment/outcome.hpp"
-#include "antiphase/sim/sketch.hpp"
+#include <exception>
+
+#include "antiphase/experiment/checkpoint.hpp"
 
 namespace antiphase {
 
@@ -13,36 +13,63 @@ class Observer {
 
   /// `reduction_db` is that of the latest chunk.
   virtual void progress(double /*fraction*/, double /*reduction_db*/) {}
-  /// For a study of one case: its first trial starts, or starts over.
-  virtual void begin_errors() {}
+  /// For a study of one case: its first trial goes on after `frames` frames, which is 0 at a start.
+  virtual void begin_errors(Index /*frames*/) {}
   /// The next errors of that trial.
   virtual void errors(const Signal& /*chunk*/) {}
+  /// A checkpoint is about to count on the errors so far.
+  virtual void secure_errors() {}
+  /// Asked between chunks. The study then saves its state, and throws `Interrupted`.
+  virtual bool wants_stop() { return false; }
 };
 
-/// What only a study of one case has: its first trial in detail.
-struct Detail {
-  Sketch sketch;
-  /// At the end, or just before the run diverged. Empty if the model has no linear taps.
-  FirMatrix weights;
-  std::vector<FuzzySystem> fuzzy_systems;
-  /// After a divergence: a step that was tried and did not diverge.
-  std::optional<double> working_step;
-};
+struct Interrupted : std::exception {};
 
 struct Result {
   std::vector<Case> cases;
   /// One for each case.
   std::vector<Outcome> outcomes;
   std::optional<Detail> detail;
-  /// The wall time from inputs in memory to errors in memory, without the search for a step.
+  /// After a single case has diverged: a step that was tried and did not.
+  std::optional<double> working_step;
+  /// The time from inputs in memory to errors in memory, without the search for a step.
   double seconds = 0;
 
   /// A single case has diverged if any trial has; a comparison, only if every case has.
   bool diverged() const;
 };
 
-/// Runs every trial of every case. Cases without a step get one first.
-Result run_study(std::vector<Case> cases, Observer& observer);
+/// Every trial of every case, as jobs.
+class Study {
+ public:
+  /// With a checkpoint, finished jobs are not run again, and the others save their state every
+  /// `save_seconds`. It must already hold this manifest.
+  Study(Checkpoint::Manifest manifest, Observer& observer, const Checkpoint* checkpoint = nullptr,
+        double save_seconds = 30);
+
+  /// Gives a step to each case that has none, and cuts the trials into jobs.
+  static Checkpoint::Manifest plan(std::vector<Case> cases);
+
+  Result run();
+  /// Runs only the jobs of one shard, counted from 1, into the checkpoint. Returns how many it has.
+  Index run_shard(Index shard);
+  /// The shards that have jobs with no result yet.
+  std::vector<Index> unfinished_shards() const;
+
+ private:
+  class Monitor;
+
+  Index shard_of(Index job) const { return job % manifest_.shards + 1; }
+  std::vector<JobResult> run_jobs(const std::vector<Index>& jobs);
+  JobResult run_job(Index job, Monitor& monitor) const;
+  Result run_all();
+  void handle_divergence(Result& result);
+
+  Checkpoint::Manifest manifest_;
+  Observer& observer_;
+  const Checkpoint* checkpoint_;
+  double save_seconds_;
+};
 
 /// The whole way from a description to a result.
 Result run(const Experiment& experiment);

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <cstdio>
 #include <filesystem>
-#include <fstream>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -18,18 +19,23 @@ std::string read_file(const Path& path);
 /// Writes a file in parts. Any failure, such as a full disk, is refused with its cause.
 class FileWriter {
  public:
-  explicit FileWriter(Path path);
+  explicit FileWriter(Path path, bool append = false);
   void write(std::string_view bytes);
+  /// Returns once all is on the disk.
+  void sync();
   void close();
 
  private:
-  void check() const;
+  void check(bool succeeded) const;
 
   Path path_;
-  std::ofstream stream_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
 };
 
 void write_file(const Path& path, std::string_view bytes);
+/// Readers see the old file or the whole new one, even after a crash. Unless `replace`, a file that
+/// is there stays, and the result is false.
+bool write_atomically(const Path& path, std::string_view bytes, bool replace);
 
 /// The number of values in an array of this shape. Refuses an empty one, and one past the limit.
 Index checked_size(const std::string& name, const std::vector<Index>& shape);

@@ -25,6 +25,12 @@ class Filter {
 
   /// [source, reference, tap]
   virtual FirMatrix weights() const = 0;
+  /// Call it between blocks, with no frame fed and not yet processed.
+  virtual void set_weights(const FirMatrix& weights) = 0;
+
+  /// What it has learnt beside the weights, such as a step or a covariance.
+  virtual std::vector<double> memory() const = 0;
+  virtual void set_memory(std::span<const double> memory) = 0;
 };
 
 }  // namespace antiphase::kernel

@@ -41,6 +41,9 @@ class Fxlms final : public Filter<T> {
   void adapt(const T* error) override;
   void finish() override;
   FirMatrix weights() const override;
+  void set_weights(const FirMatrix& weights) override;
+  std::vector<double> memory() const override;
+  void set_memory(std::span<const double> memory) override;
 
  private:
   void take_step();

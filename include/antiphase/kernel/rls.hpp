@@ -30,6 +30,9 @@ class Rls final : public Filter<T> {
   void process(T* output) override;
   void adapt(const T* error) override;
   FirMatrix weights() const override;
+  void set_weights(const FirMatrix& weights) override;
+  std::vector<double> memory() const override;
+  void set_memory(std::span<const double> memory) override;
 
  private:
   Simd<double> ops_ = simd<double>();

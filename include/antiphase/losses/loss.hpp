@@ -24,6 +24,8 @@ class Loss : public torch::nn::Module {
   /// A scalar, summed over runs and samples. No term may mix two runs.
   virtual torch::Tensor forward(const LossInput& input) = 0;
   virtual bool needs_output() const { return false; }
+  /// Called once after each block, for a cost that keeps running figures in its buffers.
+  virtual void advance() {}
 };
 
 /// A loss from a function of `LossInput` that needs no state.

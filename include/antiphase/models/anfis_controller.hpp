@@ -52,7 +52,7 @@ class AnfisController : public Controller {
   Settings settings_;
   Index longest_lag_;
   // The ANFIS works on signals of unit power. These turn them back, for each channel.
-  std::vector<double> input_scales_, output_scales_;
+
   torch::Tensor input_scale_, output_scale_;
   std::shared_ptr<Anfis> anfis_;
   std::shared_ptr<Fir> fir_;

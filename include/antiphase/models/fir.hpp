@@ -13,6 +13,8 @@ class Fir : public Controller {
   torch::Tensor forward(const torch::Tensor& window) override;
   Index history() const override { return taps_ - 1; }
   torch::Tensor taps() const override;
+  /// Gives every run these [source, reference, tap].
+  void set_taps(const FirMatrix& taps);
 
   /// The parameter, as one row [run, 1, N·J·K] ordered [tap, oldest first][reference][source].
   /// It multiplies a window of the filtered reference as it stands, with no view on the graph.

@@ -22,6 +22,10 @@ struct StepHints {
   double gradient;
   /// A larger step, which was still stable: a start for methods that then shrink it.
   double boldest;
+  /// How many updates the trial runs took.
+  double updates;
+  /// The RMS error that they reached.
+  double error;
 };
 
 /// What an optimizer's defaults follow.

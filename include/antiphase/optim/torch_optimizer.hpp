@@ -17,6 +17,35 @@ inline double group_step(const ParameterGroup& group, const OptimizerContext& co
       group.are_gains ? context.step : context.step / std::pow(context.levels.gain(), power));
 }
 
+/// The default step of a method that divides by the gradient's RMS plus `eps`: at the error that
+/// gradient descent reaches, it then moves as gradient descent does.
+inline double step_over_rms(const Options& options, const StepHints& hints) {
+  return hints.step * (hints.gradient + options.number("eps"));
+}
+
+/// Momentum multiplies a steady gradient by 1/(1 − β), and its lag costs stability.
+inline double momentum_discount(const Options& options) {
+  const double momentum = options.number("momentum", 0, 0.9999);
+  return (1 - momentum) / (1 + momentum);
+}
+
+/// What Adam and AdamW share.
+inline std::vector<OptionInfo> adam_options(std::vector<OptionInfo> own) {
+  own.insert(own.end(), {{"beta1", "0.9", "the memory of the mean"},
+                         {"beta2", "0.999", "the memory of the mean square"},
+                         {"eps", "1e-8", "added to the RMS"},
+                         {"amsgrad", "false", "divide by the largest RMS so far"}});
+  return own;
+}
+
+template <class Settings>
+Settings adam_settings(const Options& options, double step) {
+  return Settings(step)
+      .betas({options.number("beta1", 0, 0.999999), options.number("beta2", 0, 0.999999)})
+      .eps(options.number("eps", 1e-30))
+      .amsgrad(options.flag("amsgrad"));
+}
+
 /// One of LibTorch's optimizers over the controller's groups, each at its own rate.
 template <class Optimizer, class Settings>
 std::shared_ptr<torch::optim::Optimizer> make_torch_optimizer(const OptimizerContext& context,

@@ -1,29 +1,35 @@
 #pragma once
 
-#include "antiphase/io/file.hpp"
+#include "antiphase/experiment/checkpoint.hpp"
 
 namespace antiphase::report {
 
-/// The folder of a result. Files are written into a staging folder inside it and moved up when all
-/// are whole, so a failed run leaves neither half a result nor damage to an earlier one.
+/// The folder of a result. While the study runs, it holds a checkpoint. Result files are staged
+/// inside that and moved up when all are whole, so a failed run leaves neither half a result nor
+/// damage to an earlier one.
 class ResultFolder {
  public:
-  /// Refuses a folder that cannot be written, or that holds a result and is not to be overwritten.
-  /// An empty `folder` takes the next free results/JOB-NNN.
-  ResultFolder(const io::Path& folder, const std::string& job, bool overwrite);
+  /// Refuses a folder that cannot be written. An empty `folder` takes the next free
+  /// results/JOB-NNN.
+  ResultFolder(const io::Path& folder, const std::string& job);
   ~ResultFolder();
   ResultFolder(const ResultFolder&) = delete;
   ResultFolder& operator=(const ResultFolder&) = delete;
 
   const io::Path& path() const { return folder_; }
+  const Checkpoint& checkpoint() const { return checkpoint_; }
+  /// The result files that it holds, with summary.json first.
+  std::vector<std::string> earlier_files() const;
+
   /// Where to write the result file `name`.
   io::Path stage(const std::string& name) const;
-  /// Replaces any earlier result with the staged files. summary.json comes last.
+  /// Replaces any earlier result with the staged files, summary.json last, and ends the checkpoint.
   void commit() const;
 
  private:
-  io::Path folder_, staging_;
   bool created_ = false;
+  io::Path folder_;
+  Checkpoint checkpoint_;
 };
 
 }  // namespace antiphase::report

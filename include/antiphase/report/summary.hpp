@@ -40,8 +40,7 @@ Energies segment_total(const Outcome& outcome, Index segment);
 Energies mic_total(const Outcome& outcome, Index mic);
 
 std::string mic_name(const Case& one, Index mic);
-/// Whether there are weights to show: some, and all finite.
-bool has_weights(const Detail& detail);
+
 /// What the learning curve shows: "Noise reduction", "ERLE" or "Reduction".
 std::string curve_name(const Case& one);
 

@@ -3,26 +3,28 @@
 #include <optional>
 
 #include "antiphase/experiment/study.hpp"
-#include "antiphase/io/audio.hpp"
+#include "antiphase/io/spool.hpp"
 #include "antiphase/report/folder.hpp"
 
 namespace antiphase::report {
 
-/// Writes the result files: the error as it streams, and the rest at the end.
+/// Keeps the error in the folder's checkpoint as it streams, and writes the result files at the
+/// end.
 class ResultWriter : public Observer {
  public:
   ResultWriter(const ResultFolder& folder, const Case& first);
 
-  void begin_errors() override;
-  void errors(const Signal& chunk) override;
+  void begin_errors(Index frames) override { spool_writer_.emplace(spool_, frames); }
+  void errors(const Signal& chunk) override { spool_writer_->write(chunk); }
+  void secure_errors() override { spool_writer_->secure(); }
   void finish(const Result& result);
 
  private:
+  void write_errors(const Case& one, Index frames) const;
+
   const ResultFolder& folder_;
-  std::shared_ptr<const Inputs> inputs_;
-  std::optional<io::WavWriter> audio_;
-  std::optional<io::FileWriter> table_;
-  Index frames_ = 0;
+  io::Spool spool_;
+  std::optional<io::SpoolWriter> spool_writer_;
 };
 
 }  // namespace antiphase::report

@@ -24,8 +24,8 @@ class Engine {
  public:
   virtual ~Engine() = default;
 
-  /// All chunks but the last are a multiple of this many frames.
-  virtual Index granule() const = 0;
+  /// The frames in every chunk but the last: whole blocks.
+  virtual Index chunk_length() const = 0;
   /// Frames that each chunk has past its end, which start the next chunk as well.
   virtual Index look_ahead() const { return 0; }
   /// One chunk for each run.
@@ -35,11 +35,21 @@ class Engine {
   virtual FirMatrix weights(Index run) const = 0;
   virtual std::vector<FuzzySystem> fuzzy_systems(Index /*run*/) const { return {}; }
 
+  /// Where a later run can start from, if the taps are not the whole model.
+  virtual NamedArrays parameters(Index /*run*/) const { return {}; }
+
   /// Whether the model has a way of its own to fit a training stretch, one for each run.
   virtual bool learns_offline() const { return false; }
   virtual void learn_offline(std::span<const Chunk> /*stretches*/, Index /*epochs*/) {}
   /// Stops learning for good.
   virtual void freeze() = 0;
+
+  virtual Snapshot snapshot() const = 0;
+  virtual void restore(const Snapshot& snapshot) = 0;
+  /// An engine with more state than its snapshot holds rebuilds itself from one every so many
+  /// chunks. Then a run that resumes there rounds just as one that never stopped.
+  virtual Index chunks_between_saves() const { return 1; }
+  virtual void settle() {}
 };
 
 /// Where and how the arithmetic is done.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "antiphase/core/snapshot.hpp"
 #include "antiphase/models/convolution.hpp"
 
 namespace antiphase {
@@ -7,7 +8,7 @@ namespace antiphase {
 /// The true acoustics as torch operations: e = d − S∗y, with y really passing through S.
 class Plant {
  public:
-  Plant(const FirMatrix& secondary, Index runs, const torch::TensorOptions& tensors);
+  Plant(const FirMatrix& secondary, const torch::TensorOptions& tensors);
 
   /// Starts a chunk of the disturbance, [run, T, mic].
   void feed(const torch::Tensor& disturbance);
@@ -18,9 +19,14 @@ class Plant {
   const torch::Tensor& errors() const { return errors_; }
   torch::Tensor outputs() const;
 
+  void save(NamedArrays& history) const;
+  void load(const NamedArrays& history);
+
  private:
   FixedFilter secondary_;
   bool identity_;
+  Index sources_;
+  torch::TensorOptions tensors_;
   torch::Tensor outputs_;  // [run, L − 1 + T, source]
   torch::Tensor errors_;   // d, until `respond` reaches it
   Index position_ = 0;

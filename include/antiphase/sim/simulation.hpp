@@ -33,49 +33,71 @@ struct Run {
   double step = 0;
 };
 
-/// Streams a batch of runs through the closed loop, a chunk at a time.
-/// A run that diverges is measured up to that frame, and the others go on.
+/// What has been measured of one run.
+struct Track {
+  Meter meter;
+  DivergenceWatch watch;
+  bool diverged = false;
+};
+
+/// How far a simulation has come.
+struct Progress {
+  /// Finished epochs, and frames into the current pass.
+  Index epoch = 0;
+  Index position = 0;
+  /// The time spent in the closed loop.
+  double seconds = 0;
+  std::vector<Track> tracks;
+};
+
+/// Streams a batch of runs through the closed loop, a chunk at a time: first any epochs, and then
+/// the run proper, which is measured. A run that diverges is measured up to that frame.
 class Simulation {
  public:
-  /// One run's progress, and its latest chunk.
-  struct Track {
-    Meter meter;
-    DivergenceWatch watch;
-    bool diverged = false;
-    Response response;
-    /// How many frames of the latest chunk came before any divergence.
-    Index sound = 0;
-  };
-
   /// `setup` must outlive the simulation.
-  Simulation(const Setup& setup, const std::vector<Run>& runs);
+  Simulation(const Setup& setup, std::vector<Run> runs);
 
   /// Whether the signal has ended, or every run has diverged.
   bool done() const;
   void advance();
 
-  Index position() const { return position_; }
+  /// Whether a simulation resumed from here would give the same numbers, bit for bit.
+  bool can_save() const {
+    return progress_.position % (engine_->chunk_length() * engine_->chunks_between_saves()) == 0;
+  }
+  /// Goes on from what `progress` and the engine's `snapshot` gave.
+  void resume(const Progress& progress, const Snapshot& snapshot);
+
+  const Progress& progress() const { return progress_; }
+  double fraction_done() const;
   const MeterLayout& layout() const { return layout_; }
-  const Track& track(Index run) const { return tracks_[run]; }
-  const Chunk& chunk(Index run) const { return chunks_[run]; }
   const Engine& engine() const { return *engine_; }
-  /// The time spent in the closed loop.
-  double seconds() const { return seconds_; }
+  const Track& track(Index run) const { return progress_.tracks[run]; }
+
+  /// The latest chunk, and how many of its frames were measured: none in an epoch, or after a
+  /// divergence.
+  const Chunk& chunk(Index run) const { return chunks_[run]; }
+  const Response& response(Index run) const { return responses_[run]; }
+  Index measured(Index run) const { return measured_[run]; }
 
  private:
-  void train(const std::vector<Run>& runs);
+  bool training() const { return progress_.epoch < setup_.training.epochs; }
+  void open_streams();
   /// Reads the next chunks, and returns them as the engine takes them.
   std::span<const Chunk> read(Index count);
+  void measure();
+  void end_epochs(Index count);
 
   const Setup& setup_;
+  std::vector<Run> runs_;
   MeterLayout layout_;
   std::unique_ptr<Engine> engine_;
+  Progress progress_;
   std::vector<ChunkStream> streams_;
   std::vector<Chunk> chunks_;
   std::vector<Chunk> extended_;  // the same with the engine's look-ahead
-  std::vector<Track> tracks_;
-  Index position_ = 0;
-  double seconds_ = 0;
+  std::vector<Response> responses_;
+  std::vector<Index> measured_;
 };
 
 }  // namespace antiphase

@@ -12,9 +12,12 @@ class TorchEngine : public Engine {
   std::vector<FuzzySystem> fuzzy_systems(Index run) const override {
     return filter_.controller().fuzzy_systems(run);
   }
+  NamedArrays parameters(Index run) const override;
   bool learns_offline() const override { return offline_; }
   void learn_offline(std::span<const Chunk> stretches, Index epochs) override;
   void freeze() override { filter_.freeze(); }
+  Snapshot snapshot() const override { return filter_.snapshot(); }
+  void restore(const Snapshot& snapshot) override { filter_.restore(snapshot); }
 
  protected:
   TorchEngine(const FilterSpec& spec, std::span<const double> steps, const Backend& backend);
@@ -30,6 +33,7 @@ class TorchEngine : public Engine {
  private:
   torch::TensorOptions tensors_;
   AdaptiveFilter filter_;
+  Index runs_;
   bool offline_;
 };
 

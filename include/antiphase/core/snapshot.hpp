@@ -1,0 +1,22 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "antiphase/core/types.hpp"
+
+namespace antiphase {
+
+using NamedArrays = std::map<std::string, Array>;
+
+/// All that an engine must be told to go on from where it was. Checkpoints store the names.
+struct Snapshot {
+  /// What it has learnt.
+  NamedArrays learnt;
+  /// Its recent signals. Without them it goes on as if after silence.
+  NamedArrays history;
+  /// The archive of a `torch::optim::Optimizer`.
+  std::string optimizer;
+};
+
+}  // namespace antiphase

@@ -1,0 +1,186 @@
+#include "antiphase/experiment/checkpoint.hpp"
+
+#include <cmath>
+#include <numeric>
+#include <regex>
+
+#include "antiphase/core/error.hpp"
+#include "antiphase/experiment/plan_file.hpp"
+#include "checkpoint_format.hpp"
+
+namespace antiphase {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kCheckpointFormat = 1;
+constexpr const char* kManifest = "manifest.cbor";
+
+// FNV-1a. It is there to catch damage, so that no stored size is ever trusted wrongly.
+std::uint64_t checksum(const std::vector<std::uint8_t>& bytes) {
+  return std::accumulate(
+      bytes.begin(), bytes.end(), std::uint64_t{14695981039346656037U},
+      [](std::uint64_t hash, std::uint8_t byte) { return (hash ^ byte) * 1099511628211U; });
+}
+
+std::string sealed(const Document& contents) {
+  std::vector<std::uint8_t> body = Document::to_cbor(contents);
+  const std::uint64_t sum = checksum(body);
+  std::string bytes;
+  Document::to_cbor({{"format", kCheckpointFormat},
+                     {"checksum", sum},
+                     {"body", Document::binary(std::move(body))}},
+                    bytes);
+  return bytes;
+}
+
+Document unsealed(const io::Path& file) {
+  const std::string bytes = io::read_file(file);
+  try {
+    const Document outer = Document::from_cbor(bytes);
+    if (outer.at("format") > kCheckpointFormat)
+      refuse("A newer Antiphase wrote {}. Upgrade to read it.", file.string());
+    const auto& body = outer.at("body").get_binary();
+    if (outer.at("checksum") == checksum(body)) return Document::from_cbor(body);
+  } catch (const Document::exception& error) {
+    refuse("{} is damaged ({}). Delete it, and that part is run again.", file.string(),
+           error.what());
+  }
+  refuse("{} is damaged. Delete it, and that part is run again.", file.string());
+}
+
+// Enough to notice that a recording or a path was replaced.
+std::vector<double> fingerprint(const Case& one) {
+  const Levels& levels = one.setup->filter.levels;
+  return {static_cast<double>(one.setup->scene.frames), levels.mean_reference(), levels.disturbance,
+          levels.normalizer, energy(one.setup->scene.secondary.values)};
+}
+
+Document manifest_document(const Checkpoint::Manifest& manifest) {
+  Document cases = Document::array();
+  for (const Case& one : manifest.cases) {
+    cases.push_back({{"name", one.name},
+                     {"notes", one.notes},
+                     {"step_was_searched", one.step_was_searched},
+                     {"search_seconds", one.search_seconds},
+                     {"kernel", one.setup->backend.kernel},
+                     {"fingerprint", fingerprint(one)}});
+  }
+  return {{"request", manifest.request},
+          {"plan", format_plan({manifest.cases.begin(), manifest.cases.end()})},
+          {"cases", cases},
+          {"jobs", manifest.jobs},
+          {"shards", manifest.shards}};
+}
+
+}  // namespace
+
+bool Checkpoint::exists() const { return fs::exists(folder_ / kManifest); }
+
+bool Checkpoint::has_progress() const {
+  return std::any_of(fs::directory_iterator(folder_), {}, [](const fs::directory_entry& entry) {
+    return entry.path().extension() == ".cbor" && entry.path().filename() != kManifest;
+  });
+}
+
+bool Checkpoint::create(const Manifest& manifest) const {
+  fs::create_directories(folder_);
+  return io::write_atomically(folder_ / kManifest, sealed(manifest_document(manifest)), false);
+}
+
+void Checkpoint::restart(const Manifest& manifest) const {
+  for (Index job = 0; job < std::ssize(manifest.jobs); ++job) {
+    for (const char* kind : {"state", "result"}) fs::remove(job_file(job, kind));
+  }
+  io::write_atomically(folder_ / kManifest, sealed(manifest_document(manifest)), true);
+}
+
+Checkpoint::Manifest Checkpoint::load(std::optional<Index> threads) const {
+  const Document stored = unsealed(folder_ / kManifest);
+  const std::vector<NamedExperiment> as_stored =
+      parse_plan(folder_ / kManifest, stored.at("plan")).expand();
+  std::vector<NamedExperiment> experiments = as_stored;
+  for (size_t i = 0; i < experiments.size(); ++i) {
+    Experiment& experiment = experiments[i].experiment;
+    if (threads) experiment.threads = threads;
+    // A later release's kernel may cover more, but a state belongs to the engine that saved it.
+    if (!stored.at("cases").at(i).at("kernel").get<bool>()) experiment.engine = "autograd";
+  }
+  Manifest manifest{stored.at("request"), prepare(experiments), stored.at("jobs"),
+                    stored.at("shards")};
+  for (size_t i = 0; i < manifest.cases.size(); ++i) {
+    Case& one = manifest.cases[i];
+    const Document& facts = stored.at("cases").at(i);
+    one.experiment.engine = as_stored[i].experiment.engine;
+    facts.at("name").get_to(one.name);
+    facts.at("notes").get_to(one.notes);
+    facts.at("step_was_searched").get_to(one.step_was_searched);
+    facts.at("search_seconds").get_to(one.search_seconds);
+    const auto close = [](double a, double b) { return std::abs(a - b) <= 1e-9 * std::abs(b); };
+    if (!std::ranges::equal(fingerprint(one), facts.at("fingerprint").get<std::vector<double>>(),
+                            close)) {
+      refuse(
+          "The input files have changed since {} was saved. Restore them, or start again with "
+          "--overwrite.",
+          folder_.string());
+    }
+  }
+  return manifest;
+}
+
+void Checkpoint::absorb(const Checkpoint& other) const {
+  const Document theirs = unsealed(other.folder_ / kManifest);
+  fs::create_directories(folder_);
+  io::write_atomically(folder_ / kManifest, sealed(theirs), false);
+  const Document ours = unsealed(folder_ / kManifest);
+  if (ours.at("request") != theirs.at("request") || ours.at("jobs") != theirs.at("jobs")) {
+    refuse("{} is of another sweep than {}. Merge only the shards of one.", other.folder_.string(),
+           folder_.string());
+  }
+  for (Index job = 0; job < std::ssize(ours.at("jobs")); ++job) {
+    if (has_result(job) || !other.has_result(job)) continue;
+    if (job == 0 && fs::exists(other.errors_file()))
+      fs::copy_file(other.errors_file(), errors_file(), fs::copy_options::overwrite_existing);
+    io::write_atomically(job_file(job, "result"), io::read_file(other.job_file(job, "result")),
+                         true);
+  }
+}
+
+// The manifest goes first: without it, what is left is no checkpoint. A user's own files stay.
+void Checkpoint::remove() const {
+  if (!fs::is_directory(folder_)) return;
+  fs::remove(folder_ / kManifest);
+  static const std::regex ours(
+      R"(((manifest|(state|result)-\d+)\.cbor(\.\w+\.part)?|errors\.raw|staged))");
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
+    if (std::regex_match(entry.path().filename().string(), ours)) fs::remove_all(entry);
+  }
+  if (fs::is_empty(folder_)) fs::remove(folder_);
+}
+
+io::Path Checkpoint::job_file(Index job, const char* kind) const {
+  return folder_ / fmt::format("{}-{}.cbor", kind, job);
+}
+
+void Checkpoint::save(Index job, const JobState& state) const {
+  io::write_atomically(job_file(job, "state"), sealed(state), true);
+}
+
+void Checkpoint::save(Index job, const JobResult& result) const {
+  io::write_atomically(job_file(job, "result"), sealed(result), true);
+  fs::remove(job_file(job, "state"));
+}
+
+std::optional<JobState> Checkpoint::state(Index job) const {
+  if (!fs::exists(job_file(job, "state"))) return std::nullopt;
+  return unsealed(job_file(job, "state")).get<JobState>();
+}
+
+bool Checkpoint::has_result(Index job) const { return fs::exists(job_file(job, "result")); }
+
+std::optional<JobResult> Checkpoint::result(Index job) const {
+  if (!has_result(job)) return std::nullopt;
+  return unsealed(job_file(job, "result")).get<JobResult>();
+}
+
+}  // namespace antiphase

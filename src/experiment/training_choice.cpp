@@ -1,0 +1,97 @@
+#include "antiphase/experiment/training_choice.hpp"
+
+#include <fmt/ranges.h>
+
+#include <cmath>
+
+#include "antiphase/core/error.hpp"
+#include "antiphase/core/limits.hpp"
+#include "antiphase/io/columns.hpp"
+#include "antiphase/io/input.hpp"
+#include "antiphase/io/mat.hpp"
+#include "antiphase/io/npy.hpp"
+#include "antiphase/models/torch_file.hpp"
+
+namespace antiphase {
+namespace {
+
+NamedArrays read_weights(const std::string& name) {
+  const io::InputName input = io::InputName::parse(name);
+  if (input.file.extension() == ".pt" || input.file.extension() == ".pth")
+    return parse_torch_file(name, io::read_file(input.file));
+  const io::Format format = io::format_of(input.file);
+  if (format == io::Format::kMat)
+    return {{"weights", io::read_mat(input.file, input.selector).array}};
+  if (format == io::Format::kNpy)
+    return {{"weights", io::parse_npy(name, io::read_file(input.file))}};
+  const Source source = io::open_signal(name).source;
+  if (source.channels > 1 || source.frames > limits::kTaps)
+    refuse("{} is not one filter. Save several as .npy or .mat.", name);
+  return {{"weights", {{source.frames}, source.open(0)(source.frames).values}}};
+}
+
+// Axes of length one may be missing or extra, as MATLAB and vectors leave them.
+FirMatrix taps_of(const std::string& name, const Array& array, const FilterSpec& filter) {
+  const Index filters = filter.sources() * filter.references;
+  FirMatrix taps(filter.sources(), filter.references, std::ssize(array.values) / filters);
+  std::vector<Index> wanted{taps.outputs, taps.inputs, taps.taps}, found = array.shape;
+  std::erase(wanted, 1);
+  std::erase(found, 1);
+  if (found != wanted || taps.taps == 0 || taps.taps > limits::kTaps) {
+    refuse("{} has the shape {}, but the weights here are [source, reference, tap] = {}x{}xN.",
+           name, fmt::join(array.shape, "x"), taps.outputs, taps.inputs);
+  }
+  Signal checked(std::ssize(array.values), 1);
+  taps.values = checked.values = array.values;
+  io::require_finite(name, checked);
+  return taps;
+}
+
+}  // namespace
+
+void load_initial_weights(Experiment& experiment, FilterSpec& filter) {
+  NamedArrays arrays = read_weights(experiment.weights);
+  const auto linear = arrays.extract("weights");
+  if (filter.model.name() != "fir") {
+    if (arrays.empty())
+      refuse("{} holds only FIR taps. For {}, give the weights.pt of an earlier run.",
+             experiment.weights, filter.model.name());
+    if (linear && !experiment.taps && !linear.mapped().shape.empty())
+      experiment.taps = linear.mapped().shape.back();
+    filter.initial_parameters = std::move(arrays);
+    return;
+  }
+  if (!linear || !arrays.empty())
+    refuse("{} is not of a plain FIR filter. Name the model that it was saved with.",
+           experiment.weights);
+  const FirMatrix taps = taps_of(experiment.weights, linear.mapped(), filter);
+  experiment.taps = experiment.taps.value_or(taps.taps);
+  if (*experiment.taps < taps.taps)
+    refuse("{} has {} taps, more than --taps {}. Leave --taps out.", experiment.weights, taps.taps,
+           *experiment.taps);
+  filter.initial_taps = taps.tap_range(0, *experiment.taps);
+}
+
+// Scoring starts after the training stretch, or halfway through a synthetic echo.
+void plan_training(const Experiment& experiment, Setup& setup) {
+  const double share = experiment.train.value_or(1);
+  Training& training = setup.training;
+  training.epochs = experiment.epochs.value_or(0);
+  training.frames =
+      std::max<Index>(1, std::llround(share * static_cast<double>(setup.scene.frames)));
+  training.freeze = experiment.freeze == "true";
+  if (training.epochs == 0 && experiment.train)
+    refuse("--train says what --epochs see. Add --epochs.");
+  setup.filter.frozen = training.freeze && training.epochs == 0;
+  if (setup.filter.frozen && experiment.weights.empty())
+    refuse("--freeze would keep the weights at zero. Add --weights or --epochs.");
+  const double frames =
+      static_cast<double>(training.epochs) * static_cast<double>(training.frames) +
+      (training.freeze ? 0 : static_cast<double>(setup.scene.frames));
+  setup.filter.duration = frames / setup.scene.rate;
+  setup.score_from = experiment.score_from.value_or(share < 1                 ? share
+                                                    : experiment.echo.empty() ? 0
+                                                                              : 0.5);
+}
+
+}  // namespace antiphase

@@ -1,0 +1,13 @@
+#include "antiphase/losses/loss.hpp"
+#include "antiphase/losses/loss_type.hpp"
+
+namespace antiphase {
+
+LossType absolute_loss() {
+  return {{"absolute", "|e|: the sign-error algorithm.", {}},
+          [](const Options&, const LossContext&) {
+            return make_loss([](const LossInput& input) { return input.error.abs().sum(); });
+          }};
+}
+
+}  // namespace antiphase

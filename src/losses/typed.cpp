@@ -1,0 +1,164 @@
+#include <map>
+
+#include "antiphase/core/expression.hpp"
+#include "antiphase/losses/loss.hpp"
+#include "antiphase/losses/loss_type.hpp"
+
+namespace antiphase {
+namespace {
+
+using torch::Tensor;
+using Step = Expression::Step;
+
+// Runs start at zero, where roots, logarithms and quotients have no finite slope. There the value
+// is `at_zero` and the slope is none. Zero is swapped out first, since 0·∞ would come back as NaN.
+template <class Function>
+Tensor off_zero(const Tensor& x, double at_zero, const Function& function) {
+  const Tensor zero = x == 0;
+  return torch::where(zero, at_zero, function(x.masked_fill(zero, 1)));
+}
+
+Tensor power(const Tensor& base, double exponent) {
+  if (exponent >= 1 || exponent == 0) return base.pow(exponent);
+  return off_zero(base, 0, [&](const Tensor& x) { return x.pow(exponent); });
+}
+
+Tensor compute(const std::string& name, const Tensor& x) {
+  constexpr double kLogOfZero = -87;  // that of the least float32
+  using Function = Tensor (*)(const Tensor&);
+  static const std::map<std::string, Function> functions{
+      {"negate", torch::neg},
+      {"abs", torch::abs},
+      {"square", torch::square},
+      {"exp", torch::exp},
+      {"log1p", torch::log1p},
+      {"sin", torch::sin},
+      {"cos", torch::cos},
+      {"atan", torch::atan},
+      {"sinh", torch::sinh},
+      {"cosh", torch::cosh},
+      {"tanh", torch::tanh},
+      {"sign", torch::sign},
+      {"relu", torch::relu},
+      {"sqrt", [](const Tensor& v) { return power(v, 0.5); }},
+      {"log", [](const Tensor& v) { return off_zero(v, kLogOfZero, torch::log); }},
+      {"log10",
+       [](const Tensor& v) { return off_zero(v, kLogOfZero, torch::log) / std::numbers::ln10; }},
+      {"sum", [](const Tensor& v) { return v.sum(-1, true); }},
+      {"mean", [](const Tensor& v) { return v.mean(-1, true); }},
+      {"norm", [](const Tensor& v) { return v.norm(2, -1, true); }},
+      {"min", [](const Tensor& v) { return v.amin(-1, true); }},
+      {"max", [](const Tensor& v) { return v.amax(-1, true); }}};
+  return functions.at(name)(x);
+}
+
+/// A value on the stack: [run, T or 1, entries], or a constant, which is worked out once.
+struct Value {
+  Tensor tensor;
+  std::optional<double> constant = std::nullopt;
+};
+
+Tensor compute(const std::string& name, const Tensor& a, const Value& b) {
+  if (name == "+") return a + b.tensor;
+  if (name == "-") return a - b.tensor;
+  if (name == "*") return a * b.tensor;
+  if (name == "min") return torch::minimum(a, b.tensor);
+  if (name == "max") return torch::maximum(a, b.tensor);
+  if (name == "/")
+    return b.constant ? a / b.tensor
+                      : off_zero(b.tensor, 0, [&](const Tensor& x) { return a / x; });
+  return b.constant ? power(a, *b.constant)
+                    : off_zero(a, 0, [&](const Tensor& x) { return x.pow(b.tensor); });
+}
+
+class TypedLoss final : public Loss {
+ public:
+  TypedLoss(const std::string& text, const LossContext& context)
+      : expression_(Expression::parse(text, context.mics, context.sources)),
+        constants_(expression_.steps.size()) {
+    check(context);
+  }
+
+  Tensor forward(const LossInput& input) override {
+    const Tensor weights = uses_weights_ ? input.controller.weights().unsqueeze(1) : Tensor();
+    const Tensor cost =
+        evaluate({input.error, input.output, weights}, [](size_t, const Tensor&) {});
+    // A cost of the weights alone has one row, and is paid for each sample.
+    return cost.size(1) == input.error.size(1) ? cost.sum() : cost.sum() * input.samples();
+  }
+
+  bool needs_output() const override { return expression_.uses("y"); }
+
+ private:
+  struct Variables {
+    Tensor e, y, w;
+  };
+
+  template <class Inspect>
+  Tensor evaluate(const Variables& variables, const Inspect& inspect) const {
+    std::vector<Value> stack;
+    for (size_t i = 0; i < expression_.steps.size(); ++i) {
+      const Step& step = expression_.steps[i];
+      Value result = constants_[i];
+      if (!result.constant)
+        result.tensor = value_of(step, variables, std::span(stack).last(step.arguments));
+      inspect(i, result.tensor);
+      stack.resize(stack.size() - step.arguments);
+      stack.push_back(constants_[i].constant ? constants_[i] : result);
+    }
+    return stack.back().tensor;
+  }
+
+  static Tensor value_of(const Step& step, const Variables& variables,
+                         std::span<const Value> arguments) {
+    if (arguments.size() == 2) return compute(step.name, arguments[0].tensor, arguments[1]);
+    if (arguments.size() == 1) return compute(step.name, arguments[0].tensor);
+    if (step.name == "number") return torch::full({}, step.value, torch::kFloat64);
+    const Tensor& all = step.name == "e"   ? variables.e
+                        : step.name == "y" ? variables.y
+                                           : variables.w;
+    return step.value == 0 ? all : all.narrow(2, static_cast<Index>(step.value) - 1, 1);
+  }
+
+  // Tries small values of both signs, to find what would be NaN as soon as the run starts.
+  // The first pass also settles the constants.
+  void check(const LossContext& context) {
+    for (const double probe : {1e-3, -1e-3, 0.0}) {
+      const auto filled = [&](Index entries) {
+        return torch::full({1, 1, entries}, probe, context.tensors.dtype(torch::kFloat64));
+      };
+      evaluate(
+          {filled(context.mics), filled(context.sources), filled(2)},
+          [&](size_t i, const Tensor& value) {
+            const Step& step = expression_.steps[i];
+            const bool constant = step.shape == Expression::Shape::kConstant;
+            if (!(constant ? value.abs() < Options::kLargest : value == value).all().item<bool>()) {
+              expression_.refuse_at(step.position,
+                                    constant ? "This is not a finite number."
+                                             : "This is not a real number for small values of both "
+                                               "signs. Try abs(...) inside it.");
+            }
+            if (constant && !constants_[i].constant)
+              constants_[i] = {value.to(context.tensors), value.item<double>()};
+          });
+    }
+  }
+
+  Expression expression_;
+  bool uses_weights_ = expression_.uses("w");
+  std::vector<Value> constants_;
+};
+
+}  // namespace
+
+LossType typed_loss() {
+  return {
+      {"typed",
+       "Your own cost of one sample. --loss 'sum(abs(e)^1.5) + 0.01*sum(y^2)' is short for this.",
+       {{"cost", "sum(e^2)/2", "arithmetic over the errors e, the outputs y and the weights w"}}},
+      [](const Options& options, const LossContext& context) -> std::shared_ptr<Loss> {
+        return std::make_shared<TypedLoss>(options.text("cost"), context);
+      }};
+}
+
+}  // namespace antiphase

@@ -1,0 +1,63 @@
+#include "antiphase/report/exports.hpp"
+
+#include <fmt/format.h>
+
+#include "antiphase/io/fis.hpp"
+#include "antiphase/io/mat.hpp"
+#include "antiphase/io/npy.hpp"
+#include "antiphase/models/torch_file.hpp"
+
+namespace antiphase::report {
+namespace {
+
+std::string c_header(const FirMatrix& weights, double rate, bool float64) {
+  std::string text = fmt::format(
+      "/* FIR weights from Antiphase: y[k](n) is the sum of antiphase_weights[k][j][i] * x[j](n - "
+      "i).\n"
+      "   They model the noise, so that e = d - S * y: negate y to drive a loudspeaker. */\n"
+      "#ifndef ANTIPHASE_WEIGHTS_H\n#define ANTIPHASE_WEIGHTS_H\n\n"
+      "#define ANTIPHASE_SOURCES {}\n#define ANTIPHASE_REFERENCES {}\n#define ANTIPHASE_TAPS "
+      "{}\n#define ANTIPHASE_RATE {}\n\n"
+      "static const {} antiphase_weights[ANTIPHASE_SOURCES][ANTIPHASE_REFERENCES][ANTIPHASE_TAPS] "
+      "= {{\n",
+      weights.outputs, weights.inputs, weights.taps, rate, float64 ? "double" : "float");
+  for (Index k = 0; k < weights.outputs; ++k) {
+    text += "  {\n";
+    for (Index j = 0; j < weights.inputs; ++j) {
+      text += "    {";
+      for (Index i = 0; i < weights.taps; ++i) {
+        text += i % 4 == 0 ? "\n      " : " ";
+        text += float64 ? fmt::format("{:.16e},", weights(k, j, i))
+                        : fmt::format("{:.8e}f,", static_cast<float>(weights(k, j, i)));
+      }
+      text += "\n    },\n";
+    }
+    text += "  },\n";
+  }
+  return text + "};\n\n#endif\n";
+}
+
+}  // namespace
+
+void export_model(const Case& one, const Detail& detail, const ResultFolder& folder) {
+  const bool float64 = one.setup->backend.float64;
+  const double rate = one.setup->scene.rate;
+  NamedArrays arrays = detail.parameters;
+  if (const FirMatrix& weights = detail.weights; !weights.values.empty()) {
+    Array& array =
+        arrays["weights"] = {{weights.outputs, weights.inputs, weights.taps}, weights.values};
+    for (double& value : array.values) value = float64 ? value : static_cast<float>(value);
+    io::write_file(folder.stage("weights.npy"), io::format_npy(array, float64));
+    io::write_mat(folder.stage("weights.mat"), "weights", {array, rate});
+    // The taps of any other model are only a part of it.
+    if (detail.parameters.empty())
+      io::write_file(folder.stage("weights.h"), c_header(weights, rate, float64));
+  }
+  if (!arrays.empty())
+    io::write_file(folder.stage("weights.pt"), format_torch_file(arrays, float64));
+  if (!detail.fuzzy_systems.empty() && detail.fuzzy_systems[0].stands_alone) {
+    io::write_file(folder.stage("model.fis"), io::format_fis(detail.fuzzy_systems[0]));
+  }
+}
+
+}  // namespace antiphase::report

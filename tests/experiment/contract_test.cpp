@@ -1,0 +1,116 @@
+// What every model, loss and optimizer owes. The registry supplies the cases.
+#include "antiphase/experiment/registry.hpp"
+#include "support/closed_loop.hpp"
+#include "support/expect.hpp"
+#include "support/scratch.hpp"
+#include "support/textbook.hpp"
+
+namespace antiphase::test {
+namespace {
+
+using Pair = std::tuple<std::string, std::string>;
+
+template <class Type>
+std::vector<std::string> names_of(const std::vector<Type>& types) {
+  std::vector<std::string> names(types.size());
+  std::ranges::transform(types, names.begin(), [](const Type& type) { return type.info.name; });
+  return names;
+}
+
+// One test for each model and optimizer, over every loss.
+class Combination : public WithFolder, public testing::WithParamInterface<Pair> {
+ protected:
+  static constexpr Index kFrames = 1200;
+
+  void SetUp() override {
+    Random random(131);
+    const Signal reference = random_signal(random, subbands() ? 4 * kFrames : kFrames, 1);
+    FirMatrix path = random_filters(random, 2, 1, subbands() ? 30 : 4);
+    save_npy("x.npy", reference);
+    save_npy("d.npy", textbook_convolve(path, reference));
+    save_npy("unrelated.npy", random_signal(random, reference.frames, 1));
+  }
+
+  static bool subbands() {
+    return registry::find(registry::models(), "model", std::get<0>(GetParam())).type->in_subbands;
+  }
+
+  static std::vector<Case> cases(const std::string& loss, const std::string& reference = "x.npy") {
+    return cases_of("cancel",
+                    {"reference=" + reference, "mixture=d.npy", "rate=1000",
+                     subbands() ? "taps=48" : "taps=4", "model=" + std::get<0>(GetParam()),
+                     "optimizer=" + std::get<1>(GetParam()), "loss=" + loss, "engine=autograd",
+                     "threads=1", std::get<1>(GetParam()) == "kalman" ? "block=1" : "block=2"});
+  }
+
+  // Stops after a short first chunk, and goes on in another simulation.
+  static bool resumes_exactly(const Case& one) {
+    auto setup = *one.setup;
+    setup.filter.chunk_length = 64;
+    Simulation first(setup, {{0, one.step()}}), second(setup, {{0, one.step()}});
+    first.advance();
+    second.resume(first.progress(), first.engine().snapshot());
+    first.advance();
+    second.advance();
+    return first.measured(0) > 0 &&
+           first.response(0).error.values == second.response(0).error.values;
+  }
+
+  // The errors when the signals after `frames` are changed.
+  static Signal errors_with_another_future(const Case& one, Index frames) {
+    auto setup = *one.setup;
+    const Chunk whole = setup.scene.open(0)(setup.scene.frames);
+    setup.scene.frames = frames + 100;
+    setup.scene.open = side_by_side(source_of("", whole.reference.slice(0, frames), 0),
+                                    source_of("", whole.disturbance.slice(0, frames), 0));
+    return solve(setup, one.step(), setup.backend).error;
+  }
+};
+
+TEST_P(Combination, KeepsTheContract) {
+  const auto& optimizer =
+      *registry::find(registry::optimizers(), "optimizer", std::get<1>(GetParam())).type;
+  for (const std::string& loss : names_of(registry::losses())) {
+    SCOPED_TRACE(loss);
+    const bool allowed =
+        !optimizer.least_squares || (loss == "squared" && optimizer.in_subbands == subbands());
+    const std::string reason = refusal([&] { cases(loss); });
+    if (!allowed) {
+      EXPECT_THAT(reason, AllOf(HasSubstr("optimizer"), HasSubstr(". Use ")));
+      continue;
+    }
+    ASSERT_EQ(reason, "accepted");
+
+    Recorder recorder;
+    const Result result = Study(Study::plan(cases(loss)), recorder).run();
+    EXPECT_GT(final_db(result), 6) << "It does not converge at its default step.";
+
+    const Index known = 200 - result.cases[0].latency();
+    EXPECT_LT(
+        relative_error(errors_with_another_future(result.cases[0], 200).slice(0, known).values,
+                       recorder.signal.slice(0, known).values),
+        1e-5)
+        << "It is not causal.";
+
+    Observer silent;
+    std::vector<Case> unrelated = cases(loss, "unrelated.npy");
+    auto shorter = std::make_shared<antiphase::Setup>(*unrelated[0].setup);
+    shorter->scene.frames /= 3;
+    unrelated[0].setup = shorter;
+    const Score score = Study(Study::plan(unrelated), silent).run().outcomes[0].scores[0];
+    EXPECT_FALSE(score.diverged);
+    EXPECT_LT(score.whole.reduction_db(), 0.2) << "It cancels what the reference does not explain.";
+
+    EXPECT_TRUE(resumes_exactly(result.cases[0]));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, Combination,
+                         testing::Combine(testing::ValuesIn(names_of(registry::models())),
+                                          testing::ValuesIn(names_of(registry::optimizers()))),
+                         [](const auto& info) {
+                           return std::get<0>(info.param) + "_" + std::get<1>(info.param);
+                         });
+
+}  // namespace
+}  // namespace antiphase::test
