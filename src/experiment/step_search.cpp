@@ -42,13 +42,6 @@ Setup gradient_descent_twin(const Setup& setup, Index loudest) {
 
 class Ladder {
  public:
-  struct Rung {
-    /// The mean reduction in dB of the run's tenths: it rewards both a fast start and a low floor.
-    double score = 0;
-    /// The RMS error that goes with that reduction.
-    double error = 0;
-  };
-
   // The top is 2 / trace(R), where even a loop without delay turns unstable.
   explicit Ladder(const Setup& twin)
       : twin_(twin),
@@ -57,17 +50,17 @@ class Ladder {
 
   double step(Index rung) const { return top_ * std::exp2(-0.5 * static_cast<double>(rung)); }
 
-  const Rung& at(Index rung) {
-    if (!tried_.contains(rung)) tried_[rung] = rung < 1 ? Rung{kDiverged} : run(step(rung));
+  /// The mean reduction in dB of the run's tenths: it rewards both a fast start and a low floor.
+  double score(Index rung) {
+    if (!tried_.contains(rung)) tried_[rung] = rung < 1 ? kDiverged : run(step(rung));
     return tried_[rung];
   }
-  double score(Index rung) { return at(rung).score; }
 
   /// The largest step so far that gave at least half the reduction of `best`, in decibels.
   double boldest(Index best) {
     const double least = std::min(score(best), score(best) / 2);
     return step(std::ranges::find_if(tried_, [&](const auto& tried) {
-                  return tried.second.score >= least;
+                  return tried.second >= least;
                 })->first);
   }
 
@@ -77,26 +70,25 @@ class Ladder {
     return normalizer / (normalizer + *twin_.filter.eps);
   }
 
-  Rung run(double step) const {
+  double run(double step) const {
     constexpr Index kParts = 10;
     std::vector<Energies> parts(kParts);
     for (Index trial = 0; trial < pilot_trials(twin_.scene); ++trial) {
       Simulation simulation(twin_, {{trial, step}});
       while (!simulation.done()) simulation.advance();
-      if (simulation.track(0).diverged) return {kDiverged};
+      if (simulation.track(0).diverged) return kDiverged;
       const auto& curve = simulation.track(0).meter.curve;
       for (Index i = 0; i < std::ssize(curve); ++i)
         parts[i * kParts / std::ssize(curve)] += curve[i];
     }
-    Rung rung;
-    for (const Energies& part : parts) rung.score += part.reduction_db() / kParts;
-    rung.error = twin_.filter.levels.disturbance * std::pow(10, -rung.score / 20);
-    return rung;
+    double score = 0;
+    for (const Energies& part : parts) score += part.reduction_db() / kParts;
+    return score;
   }
 
   const Setup& twin_;
   double top_;
-  std::map<Index, Rung> tried_;
+  std::map<Index, double> tried_;
 };
 
 // Coarse to fine, from above: a run that diverges ends early and costs little.
@@ -124,25 +116,27 @@ StepHints search_step(const Setup& setup, Index loudest) {
   const FilterSpec& filter = twin.filter;
   Ladder ladder(twin);
   const Index best = best_rung(ladder);
-  // A weight's gradient is Σₘ eₘ·x′ₘ over a block, and x′² averages the normaliser over J·K·N.
-  const auto terms = static_cast<double>(filter.mics() * filter.block);
-  const auto weights = static_cast<double>(filter.references * filter.sources() * filter.taps);
-  double gradient = ladder.at(best).error * std::sqrt(terms * filter.levels.normalizer / weights);
-  if (filter.eps) gradient /= *filter.eps + filter.levels.normalizer;
-  return {ladder.step(best), gradient, std::max(ladder.step(best), ladder.boldest(best) / 2),
-          static_cast<double>(twin.scene.frames) / static_cast<double>(filter.block),
-          ladder.at(best).error};
+  // A method whose moves do not shrink with the error must both travel fast and settle low.
+  // Matching gradient descent halfway down, in decibels, is the best bargain that was found between
+  // the two.
+  const double share = 1.5 * std::pow(10, -std::clamp(ladder.score(best), 0.0, 40.0) / 40);
+  const auto weights = static_cast<double>(filter.sizes(1).linear_weights());
+  return {.step = ladder.step(best),
+          .gradient = share * std::sqrt(filter.step_context(0).gradient_energy / weights),
+          .boldest = std::max(ladder.step(best), ladder.boldest(best) / 2),
+          .updates = static_cast<double>(twin.scene.frames) / static_cast<double>(filter.block),
+          .error = share * filter.levels.disturbance};
 }
 
-// Another loss is taken for a squared one with its steepest slope between the start and the end.
+// Another loss is taken for a squared one with its steepest slope on the way down.
 double default_step(const Setup& setup, StepHints hints) {
   if (const FilterSpec& filter = setup.filter; filter.loss.name() != "squared") {
-    const double at_end = loss_slope(filter, hints.error);
-    const double steepest = std::max(at_end, loss_slope(filter, filter.levels.disturbance));
+    const double partway = loss_slope(filter, hints.error);
+    const double steepest = std::max(partway, loss_slope(filter, filter.levels.disturbance));
     if (steepest > 0 && std::isfinite(steepest)) {
       hints.step /= steepest;
       hints.boldest /= steepest;
-      hints.gradient *= at_end;
+      hints.gradient *= partway;
     }
   }
   const auto& optimizer = setup.filter.optimizer;

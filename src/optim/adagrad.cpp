@@ -20,10 +20,10 @@ OptimizerType adagrad_optimizer() {
                                       .eps(options.number("eps", 1e-30));
             return make_torch_optimizer<torch::optim::Adagrad>(context, settings, 1);
           },
-      // Its rate falls as 1/√t. This one meets the best fixed rate a tenth of the way in.
+      // Its rate falls as 1/√t. This one meets the best fixed rate halfway through.
       .default_step =
           [](const Options& options, const StepHints& hints) {
-            return step_over_rms(options, hints) * std::sqrt(1 + hints.updates / 10);
+            return step_over_rms(options, hints) * std::sqrt(1 + hints.updates / 2);
           }};
 }
 

@@ -18,13 +18,13 @@ class Controller;
 struct StepHints {
   /// The best step of plain gradient descent.
   double step;
-  /// The RMS of one weight's gradient, at the error that this step reached.
+  /// The RMS of one weight's gradient, at `error`.
   double gradient;
   /// A larger step, which was still stable: a start for methods that then shrink it.
   double boldest;
   /// How many updates the trial runs took.
   double updates;
-  /// The RMS error that they reached.
+  /// The RMS error partway down to what they reached.
   double error;
 };
 

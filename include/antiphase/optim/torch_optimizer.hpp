@@ -17,8 +17,8 @@ inline double group_step(const ParameterGroup& group, const OptimizerContext& co
       group.are_gains ? context.step : context.step / std::pow(context.levels.gain(), power));
 }
 
-/// The default step of a method that divides by the gradient's RMS plus `eps`: at the error that
-/// gradient descent reaches, it then moves as gradient descent does.
+/// The default step of a method that divides by the gradient's RMS plus `eps`: partway down,
+/// it then moves as gradient descent does.
 inline double step_over_rms(const Options& options, const StepHints& hints) {
   return hints.step * (hints.gradient + options.number("eps"));
 }
