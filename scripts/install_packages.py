@@ -8,8 +8,10 @@ import rattler
 
 
 async def install(prefix: Path, specs: list[str]) -> None:
+    # Only the lenient parser takes conda's name=version=build.
+    wanted = [rattler.MatchSpec(spec, strict=False) for spec in specs]
     records = await rattler.solve(
-        ["conda-forge"], specs, virtual_packages=rattler.VirtualPackage.detect()
+        ["conda-forge"], wanted, virtual_packages=rattler.VirtualPackage.detect()
     )
     await rattler.install(records, target_prefix=prefix, show_progress=sys.stderr.isatty())
 
