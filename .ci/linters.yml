@@ -5,6 +5,7 @@ channels:
 dependencies:
   - clang-tools=22.1
   - clang=22.1
+  - compiler-rt=22.1
   - shellcheck=0.11
   - ruff=0.16
   - mypy=2.3

@@ -63,3 +63,7 @@ add_test_program(torch_tests closed_loop
 if(NOT ANTIPHASE_SEPARATE_FILES)
   set_target_properties(torch_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endif()
+
+# Only compiled here, so that it keeps up with the code. scripts/fuzz links it with libFuzzer.
+add_library(expression_fuzzer OBJECT fuzz/expression_fuzzer.cpp)
+target_link_libraries(expression_fuzzer PRIVATE antiphase::kernel)

@@ -1,6 +1,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <regex>
+#include <set>
 
 #include "antiphase/core/error.hpp"
 #include "antiphase/core/text.hpp"
@@ -36,11 +38,39 @@ std::string request_of(std::vector<NamedExperiment> experiments) {
   return format_plan(experiments);
 }
 
+// Only a result, which summary.json marks, or the wreck of one may be replaced.
 void refuse_earlier_result(const ResultFolder& folder, const Session& session) {
-  if (const auto earlier = folder.earlier_files(); !earlier.empty() && !session.overwrite) {
-    refuse("{} already holds a result ({}). Choose another --out, or add --overwrite.",
+  const std::vector<std::string> earlier = folder.earlier_files();
+  if (earlier.empty()) return;
+  if (earlier[0] != "summary.json" && !folder.checkpoint().exists()) {
+    refuse("{} holds a file that a result would replace: {}. Move it, or choose another --out.",
            folder.path().string(), earlier[0]);
   }
+  if (!session.overwrite)
+    refuse("{} already holds a result. Choose another --out, or add --overwrite.",
+           folder.path().string());
+}
+
+void refuse_replacing_inputs(const ResultFolder& folder,
+                             const std::vector<NamedExperiment>& experiments) {
+  std::set<io::Path> inputs;
+  for (const Setting& setting : settings()) {
+    for (size_t i = 0; setting.is_file && i < experiments.size(); ++i)
+      inputs.insert(setting.get(experiments[i].experiment));
+  }
+  for (const std::string& name : folder.earlier_files()) {
+    for (const io::Path& input : inputs) {
+      if (std::error_code missing;
+          !equivalent(io::InputName::parse(input).file, folder.path() / name, missing))
+        continue;
+      refuse("The result would replace its own input {}. Choose another --out.", input.string());
+    }
+  }
+}
+
+std::string shell_word(const std::string& text) {
+  if (text.find_first_of(" \t'\"\\$`&|;<>()*?[]{}#~!") == std::string::npos) return text;
+  return "'" + std::regex_replace(text, std::regex("'"), "'\\''") + "'";
 }
 
 // Null if another shard has written the manifest meanwhile: that one counts.
@@ -48,13 +78,14 @@ std::optional<Checkpoint::Manifest> start(const ResultFolder& folder,
                                           const std::vector<NamedExperiment>& experiments,
                                           const Session& session, Index shards) {
   refuse_earlier_result(folder, session);
+  refuse_replacing_inputs(folder, experiments);
   std::vector<Case> cases = prepare(experiments);
   print_opening(cases);
   show_progress("Trying steps...");
   Checkpoint::Manifest manifest = Study::plan(std::move(cases));
   manifest.request = request_of(experiments);
   manifest.shards = shards;
-  if (shards == 1) folder.checkpoint().remove();
+  if (session.shard.empty()) folder.checkpoint().remove();
   return folder.checkpoint().create(manifest) ? std::optional(std::move(manifest)) : std::nullopt;
 }
 
@@ -62,7 +93,7 @@ int carry_out(const ResultFolder& folder, const Checkpoint::Manifest& manifest,
               const Session& session, std::optional<Shard> shard) {
   TerminalWriter writer(folder, manifest.cases[0]);
   Study study(manifest, writer, &folder.checkpoint(), session.save_seconds);
-  const std::string name = folder.path().string();
+  const std::string name = shell_word(folder.path().string());
   try {
     if (shard) {
       const Index jobs = study.run_shard(shard->index);
@@ -97,7 +128,7 @@ int run_plan(Plan plan, const Session& session) {
       });
   compare_paper_algorithms(plan);
   const std::vector<NamedExperiment> experiments = plan.expand();
-  const ResultFolder folder(session.folder, plan.job);
+  const ResultFolder folder(session.folder, plan.job, shard.has_value());
   const std::string name = folder.path().string();
 
   const bool saved = folder.checkpoint().exists() && !session.overwrite;
@@ -132,7 +163,7 @@ int run_plan(Plan plan, const Session& session) {
 
 int merge(const std::vector<std::string>& folders, Session session) {
   if (session.folder.empty()) session.folder = folders[0];
-  const ResultFolder folder(session.folder, "merge");
+  const ResultFolder folder(session.folder, "merge", false);
   refuse_earlier_result(folder, session);
   for (const io::Path source : folders) {
     const Checkpoint shards(source / "checkpoint");

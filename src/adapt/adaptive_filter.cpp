@@ -163,6 +163,7 @@ void AdaptiveFilter::restore(const Snapshot& snapshot) {
   fed_ = position_ = 0;
   std::istringstream archive(snapshot.optimizer);
   torch::load(*parts_.optimizer, archive, one_.device());
+  if (observer_ != nullptr && snapshot.history.empty()) observer_->forget_signals();
 }
 
 }  // namespace antiphase

@@ -15,7 +15,10 @@ std::string kernel_gap(const FilterSpec& spec) {
     if (regularizer.name() != "l2") return "the regularizer " + regularizer.name();
   }
   const std::string& optimizer = spec.optimizer.name();
-  if (optimizer == "sgd") return spec.optimizer.options.number("momentum") > 0 ? "momentum" : "";
+  if (optimizer == "sgd")
+    return spec.optimizer.options.number("momentum") > 0 || spec.optimizer.options.flag("nesterov")
+               ? "momentum"
+               : "";
   if (optimizer == "vss") return spec.mic_weights.empty() ? "" : "vss with --mic-weights";
   if (optimizer != "gass" && optimizer != "rls") return "the optimizer " + optimizer;
   const bool plain = spec.estimate.is_identity() && spec.block == 1 && spec.regularizers.empty();

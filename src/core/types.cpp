@@ -9,6 +9,13 @@ double energy(std::span<const double> values) {
   return std::transform_reduce(values.begin(), values.end(), values.begin(), 0.0);
 }
 
+double signature(std::span<const double> values) {
+  double sum = 0;
+  for (size_t i = 0; i < values.size(); ++i)
+    sum += static_cast<double>(1 + i % 8) * values[i] * values[i] * (values[i] < 0 ? 2 : 1);
+  return sum;
+}
+
 Signal Signal::slice(Index start, Index count) const {
   Signal part(count, channels);
   const Index first = std::max<Index>(start, 0);

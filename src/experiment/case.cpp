@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "antiphase/core/error.hpp"
 #include "antiphase/core/limits.hpp"
@@ -41,6 +42,18 @@ void fill_run_defaults(Experiment& experiment) {
   if (experiment.precision.empty()) experiment.precision = "float32";
   experiment.seed = experiment.seed.value_or(1);
   experiment.trials = experiment.trials.value_or(1);
+}
+
+std::vector<double> fingerprint_of(const Setup& setup, const Survey& found) {
+  const FilterSpec& filter = setup.filter;
+  std::vector<double> figures(found.signatures.begin(), found.signatures.end());
+  figures.insert(figures.end(),
+                 {static_cast<double>(setup.scene.frames), signature(setup.scene.secondary.values),
+                  signature(filter.estimate.values)});
+  if (filter.initial_taps) figures.push_back(signature(filter.initial_taps->values));
+  for (const auto& [name, array] : filter.initial_parameters)
+    figures.push_back(signature(array.values));
+  return figures;
 }
 
 class Preparer {
@@ -120,14 +133,22 @@ class Preparer {
     const Survey& found = survey_of(prepared, setup.filter);
     setup.filter.levels = found.levels;
     prepared.loudest = found.loudest;
+    prepared.fingerprint = fingerprint_of(setup, found);
     align(prepared, setup);
     if (setup.filter.eps) {
       experiment.eps = setup.filter.eps =
           experiment.eps.value_or(kRelativeEps * found.levels.normalizer);
     }
     // Components check their options as they are built: find a mistake before any long work.
-    make_engine(setup.filter, setup.scene, std::vector{experiment.step.value_or(Options::kLargest)},
-                setup.backend);
+    const auto engine =
+        make_engine(setup.filter, setup.scene,
+                    std::vector{experiment.step.value_or(Options::kLargest)}, setup.backend);
+    if (setup.training.epochs > 0 && engine->learns_offline()) {
+      setup.filter.duration = static_cast<double>(setup.scene.frames) / setup.scene.rate;
+      prepared.notes.emplace_back(
+          "The epochs follow the hybrid rule on the squared error, whatever the loss, penalties "
+          "and optimizer.");
+    }
 
     prepared.setup = std::make_shared<const Setup>(std::move(setup));
     return prepared;
@@ -174,10 +195,13 @@ void choose_steps(std::vector<Case>& cases) {
   for (Case& one : cases) {
     if (one.experiment.step || !one.takes_step()) continue;
     const std::string key = key_of(one.experiment, [](const Setting& setting) {
-      return shapes_inputs(setting) || (setting.group == "Filter" && !setting.is_text()) ||
-             setting.name.find("weight") != std::string::npos;
+      const std::set<std::string> replaced{"algorithm", "model",    "loss",
+                                           "optimizer", "schedule", "clip"};
+      return shapes_inputs(setting) ||
+             (setting.group == "Filter" && !replaced.contains(setting.name));
     });
-    by_search[fmt::format("{}{}", key, one.reference_shift)].push_back(&one);
+    by_search[fmt::format("{}{} {}", key, one.reference_shift, one.setup->filter.eps.has_value())]
+        .push_back(&one);
   }
   parallel_for(std::ssize(by_search), cases.at(0).threads(), [&](Index index) {
     const std::vector<Case*>& sharing = std::next(by_search.begin(), index)->second;

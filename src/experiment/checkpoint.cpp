@@ -36,6 +36,8 @@ std::string sealed(const Document& contents) {
 
 Document unsealed(const io::Path& file) {
   const std::string bytes = io::read_file(file);
+  const char* remedy = file.filename() == kManifest ? "Start again with --overwrite"
+                                                    : "Delete it, and that part is run again";
   try {
     const Document outer = Document::from_cbor(bytes);
     if (outer.at("format") > kCheckpointFormat)
@@ -43,17 +45,16 @@ Document unsealed(const io::Path& file) {
     const auto& body = outer.at("body").get_binary();
     if (outer.at("checksum") == checksum(body)) return Document::from_cbor(body);
   } catch (const Document::exception& error) {
-    refuse("{} is damaged ({}). Delete it, and that part is run again.", file.string(),
-           error.what());
+    refuse("{} is damaged ({}). {}.", file.string(), error.what(), remedy);
   }
-  refuse("{} is damaged. Delete it, and that part is run again.", file.string());
+  refuse("{} is damaged. {}.", file.string(), remedy);
 }
 
-// Enough to notice that a recording or a path was replaced.
-std::vector<double> fingerprint(const Case& one) {
-  const Levels& levels = one.setup->filter.levels;
-  return {static_cast<double>(one.setup->scene.frames), levels.mean_reference(), levels.disturbance,
-          levels.normalizer, energy(one.setup->scene.secondary.values)};
+// Sums round differently on another CPU.
+bool same_inputs(const Document& facts, const std::vector<double>& fingerprint) {
+  return std::ranges::equal(
+      facts.at("fingerprint").get<std::vector<double>>(), fingerprint,
+      [](double a, double b) { return std::abs(a - b) <= 1e-9 * std::abs(b); });
 }
 
 Document manifest_document(const Checkpoint::Manifest& manifest) {
@@ -64,7 +65,7 @@ Document manifest_document(const Checkpoint::Manifest& manifest) {
                      {"step_was_searched", one.step_was_searched},
                      {"search_seconds", one.search_seconds},
                      {"kernel", one.setup->backend.kernel},
-                     {"fingerprint", fingerprint(one)}});
+                     {"fingerprint", one.fingerprint}});
   }
   return {{"request", manifest.request},
           {"plan", format_plan({manifest.cases.begin(), manifest.cases.end()})},
@@ -84,8 +85,16 @@ bool Checkpoint::has_progress() const {
 }
 
 bool Checkpoint::create(const Manifest& manifest) const {
+  return create_from(sealed(manifest_document(manifest)));
+}
+
+bool Checkpoint::create_from(const std::string& manifest) const {
   fs::create_directories(folder_);
-  return io::write_atomically(folder_ / kManifest, sealed(manifest_document(manifest)), false);
+  // In this order, since another shard writes its manifest before any job.
+  if (has_progress() && !exists())
+    refuse("{} holds jobs of an earlier run, but not its manifest. Delete that folder.",
+           folder_.string());
+  return io::write_atomically(folder_ / kManifest, manifest, false);
 }
 
 void Checkpoint::restart(const Manifest& manifest) const {
@@ -116,9 +125,7 @@ Checkpoint::Manifest Checkpoint::load(std::optional<Index> threads) const {
     facts.at("notes").get_to(one.notes);
     facts.at("step_was_searched").get_to(one.step_was_searched);
     facts.at("search_seconds").get_to(one.search_seconds);
-    const auto close = [](double a, double b) { return std::abs(a - b) <= 1e-9 * std::abs(b); };
-    if (!std::ranges::equal(fingerprint(one), facts.at("fingerprint").get<std::vector<double>>(),
-                            close)) {
+    if (!same_inputs(facts, one.fingerprint)) {
       refuse(
           "The input files have changed since {} was saved. Restore them, or start again with "
           "--overwrite.",
@@ -130,11 +137,15 @@ Checkpoint::Manifest Checkpoint::load(std::optional<Index> threads) const {
 
 void Checkpoint::absorb(const Checkpoint& other) const {
   const Document theirs = unsealed(other.folder_ / kManifest);
-  fs::create_directories(folder_);
-  io::write_atomically(folder_ / kManifest, sealed(theirs), false);
+  create_from(sealed(theirs));
   const Document ours = unsealed(folder_ / kManifest);
   if (ours.at("request") != theirs.at("request") || ours.at("jobs") != theirs.at("jobs")) {
     refuse("{} is of another sweep than {}. Merge only the shards of one.", other.folder_.string(),
+           folder_.string());
+  }
+  for (size_t i = 0; i < ours.at("cases").size(); ++i) {
+    if (same_inputs(ours.at("cases").at(i), theirs.at("cases").at(i).at("fingerprint"))) continue;
+    refuse("{} ran on other input files than {}. Run its shards again.", other.folder_.string(),
            folder_.string());
   }
   for (Index job = 0; job < std::ssize(ours.at("jobs")); ++job) {

@@ -74,9 +74,8 @@ Index default_taps(const Experiment& experiment, const Inputs& inputs, const Fil
   return is_recorded_audio(inputs) ? std::lround(inputs.scene.rate * (costly ? 0.016 : 0.256)) : 16;
 }
 
-}  // namespace
-
-void require_compatible(const FilterSpec& filter) {
+// Refuses parts that cannot work together, with the reason.
+void require_compatible(const FilterSpec& filter, const FirMatrix& secondary) {
   const OptimizerType& optimizer = *filter.optimizer.type;
   const bool subbands = filter.model.type->in_subbands;
   if (optimizer.least_squares &&
@@ -105,13 +104,15 @@ void require_compatible(const FilterSpec& filter) {
     refuse("The model {} has a least-squares optimizer of its own. Use --optimizer kalman.",
            filter.model.name());
   }
-  if (subbands && !filter.estimate.is_identity()) {
+  if (subbands && (!filter.estimate.is_identity() || !secondary.is_identity())) {
     refuse(
         "The model {} answers a whole window late, which is too late to drive a loudspeaker. Use "
         "it with cancel.",
         filter.model.name());
   }
 }
+
+}  // namespace
 
 FilterSpec choose_filter(Experiment& experiment, const Inputs& inputs,
                          std::vector<std::string>& notes) {
@@ -141,7 +142,7 @@ FilterSpec choose_filter(Experiment& experiment, const Inputs& inputs,
   filter.clip = experiment.clip;
   if (filter.loss.options.flag("normalize"))
     filter.eps = experiment.eps.value_or(1);  // until the levels are known
-  require_compatible(filter);
+  require_compatible(filter, inputs.scene.secondary);
   if (const Index unknowns = filter.model.type->parameters(filter.model.options, filter.sizes(1));
       grows_as_square(filter) && unknowns > 1024) {
     notes.push_back(

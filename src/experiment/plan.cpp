@@ -8,17 +8,14 @@
 namespace antiphase {
 namespace {
 
-void drop_overridden(Assignments& older, const Assignments& newer) {
+// `newer` wins over the same settings in `older`, and over those that it replaces.
+Assignments layered(Assignments older, const Assignments& newer) {
   for (const Assignment& assignment : newer) {
     std::erase_if(older, [&](const Assignment& old) {
       return old.setting == assignment.setting ||
              std::ranges::count(assignment.setting->replaces, old.setting->name) > 0;
     });
   }
-}
-
-Assignments layered(Assignments older, const Assignments& newer) {
-  drop_overridden(older, newer);
   older.insert(older.end(), newer.begin(), newer.end());
   return older;
 }
@@ -57,7 +54,7 @@ std::vector<NamedExperiment> combinations(const NamedExperiment& base,
 
 void Plan::override_with(const Assignments& flags) {
   settings = layered(settings, flags);
-  for (Variant& variant : variants) drop_overridden(variant.settings, flags);
+  for (Variant& variant : variants) variant.settings = layered(variant.settings, flags);
 }
 
 std::vector<NamedExperiment> Plan::expand() const {

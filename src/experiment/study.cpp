@@ -91,7 +91,7 @@ Checkpoint::Manifest Study::plan(std::vector<Case> cases) {
   return {"", std::move(cases), std::move(jobs)};
 }
 
-JobResult Study::run_job(Index job, Monitor& monitor) const {
+std::optional<JobResult> Study::run_job(Index job, Monitor& monitor) const {
   const Job& batch = manifest_.jobs[job];
   const Case& first = manifest_.cases[batch.cases[0]];
   const bool detailed = job == 0 && manifest_.cases.size() == 1;
@@ -126,7 +126,7 @@ JobResult Study::run_job(Index job, Monitor& monitor) const {
       save(runner.state());
       since_saved = {};
     }
-    if (stopping) throw Interrupted();
+    if (stopping) return std::nullopt;
   }
   JobResult result = runner.result();
   if (checkpoint_ != nullptr) save(result);
@@ -142,9 +142,13 @@ std::vector<JobResult> Study::run_jobs(const std::vector<Index>& jobs) {
       monitor.add_progress(1, nullptr);
       return;
     }
-    if (monitor.tell(std::mem_fn(&Observer::wants_stop))) throw Interrupted();
-    results[i] = run_job(jobs[i], monitor);
+    // A stop is passed on only once every job has ended, so that it hides no failure to save.
+    auto result =
+        monitor.tell(std::mem_fn(&Observer::wants_stop)) ? std::nullopt : run_job(jobs[i], monitor);
+    if (result) results[i] = std::move(*result);
   });
+  if (std::ranges::any_of(results, [](const JobResult& result) { return result.outcomes.empty(); }))
+    throw Interrupted();
   return results;
 }
 

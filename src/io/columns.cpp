@@ -117,6 +117,11 @@ Selection select_columns(const std::string& name, const Table& table, const std:
   Selection selection;
   std::vector<Index> picked = find_columns(name, table.columns, selector);
   for (Index column = 0; column < table.cells.channels; ++column) {
+    if (const Column& axis = table.columns[column];
+        time_unit(axis) > 0 && !axis.is_text && !axis.fault.empty() && column == 0) {
+      refuse("{}, {}: {}. Mend it, since the rate comes from this column.", name,
+             label(table.columns, column), axis.fault);
+    }
     const double step = axis_step(table, column);
     if (step > 0 && std::ranges::count(picked, column) > 0) {
       refuse("{}: {} rises steadily, so it is time and no signal. Pick another column.", name,

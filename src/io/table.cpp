@@ -1,6 +1,7 @@
 #include "antiphase/io/table.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <optional>
 #include <span>
@@ -15,11 +16,23 @@ namespace {
 using Cells = std::vector<std::string_view>;
 constexpr auto kNone = std::string_view::npos;
 
+// What spreadsheets and loggers put where a number is missing.
+bool marks_missing(std::string_view cell) {
+  const std::string text = lower(cell);
+  return text == "na" || text == "n/a" || text == "null" || text == "none" ||
+         std::ranges::any_of(
+             std::array{"#n/a", "#div/0", "#value", "#ref", "#num!", "#name?", "#null"},
+             [&](const char* error) { return text.starts_with(error); });
+}
+
 struct Line {
   std::string_view text;
   Index number;
 
-  bool is_comment() const { return trim(text).starts_with('#') || trim(text).starts_with('%'); }
+  bool is_comment() const {
+    const std::string_view start = trim(text);
+    return (start.starts_with('#') && !marks_missing(start)) || start.starts_with('%');
+  }
 };
 
 // The lines that hold more than separators.
@@ -141,6 +154,7 @@ Kind kind_of(const Cells& cells, const Cells& typical) {
     if (!is_number(typical[i])) continue;
     const std::string_view cell = i < cells.size() ? cells[i] : "";
     const auto number = cell_number(cell);
+    if (marks_missing(cell)) return Kind::kDamaged;
     gaps = gaps || cell.empty();
     words = words || (!number && !cell.empty());
     fractions = fractions || (number && *number != std::round(*number));

@@ -1,5 +1,7 @@
 #include "antiphase/models/torch_file.hpp"
 
+#include <torch/csrc/jit/serialization/export.h>
+#include <torch/csrc/jit/serialization/pickler.h>
 #include <torch/serialize.h>
 
 #include "antiphase/core/error.hpp"
@@ -12,8 +14,21 @@ std::string format_torch_file(const NamedArrays& arrays, bool float64) {
   c10::Dict<std::string, torch::Tensor> tensors;
   for (const auto& [name, array] : arrays)
     tensors.insert(name, to_tensor(array, float64 ? torch::kFloat64 : torch::kFloat32));
-  const std::vector<char> bytes = torch::pickle_save(tensors);
-  return {bytes.begin(), bytes.end()};
+  // This is pickle_save without its type tags, which torch.load refuses by default.
+  std::string pickle, archive;
+  torch::jit::Pickler pickler([&](const char* bytes, size_t size) { pickle.append(bytes, size); },
+                              nullptr, nullptr, nullptr, nullptr, false);
+  pickler.protocol();
+  pickler.pushIValue(tensors);
+  pickler.stop();
+  caffe2::serialize::PyTorchStreamWriter writer([&](const void* bytes, size_t size) {
+    archive.append(static_cast<const char*>(bytes), size);
+    return size;
+  });
+  torch::jit::writeArchiveAndTensors("data", pickle.data(), pickle.size(), pickler.tensorData(),
+                                     writer);
+  writer.writeEndOfFile();
+  return archive;
 }
 
 NamedArrays parse_torch_file(const std::string& name, const std::string& bytes) {

@@ -17,6 +17,8 @@ class GradientAdaptiveSgd final : public ObservingOptimizer {
     keep("step", step_);
   }
 
+  void forget_signals() override { last_gradient_.zero_(); }
+
   torch::Tensor step(LossClosure /*closure*/) override {
     const torch::Tensor gradient = flat_gradient(tensors()).to(torch::kFloat64);
     step_ = rule_.next(step_, (gradient * last_gradient_).sum(1, true));

@@ -1,5 +1,7 @@
 #include "antiphase/report/folder.hpp"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -52,12 +54,20 @@ io::Path claim(const io::Path& wanted, const std::string& job, bool& created) {
 
 }  // namespace
 
-ResultFolder::ResultFolder(const io::Path& folder, const std::string& job)
-    : folder_(claim(folder, job, created_)), checkpoint_(folder_ / "checkpoint") {}
+ResultFolder::ResultFolder(const io::Path& folder, const std::string& job, bool shared)
+    : folder_(claim(folder, job, created_)),
+      checkpoint_(folder_ / "checkpoint"),
+      lock_(open(folder_.c_str(), O_RDONLY | O_CLOEXEC)) {
+  if (flock(lock_, (shared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    close(lock_);
+    refuse("Another run is working in {}. Wait for it, or choose another --out.", folder_.string());
+  }
+}
 
 ResultFolder::~ResultFolder() {
   std::error_code ignored;
   if (created_) fs::remove(folder_, ignored);  // only if it is still empty
+  close(lock_);
 }
 
 std::vector<std::string> ResultFolder::earlier_files() const { return result_files(folder_); }

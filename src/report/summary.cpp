@@ -58,6 +58,7 @@ Json case_json(const Case& one, const Outcome& outcome) {
   json["convergence_seconds"] = convergence_seconds(one, outcome);
   json["scored_from_seconds"] = seconds_of(one, outcome.layout.scored_from);
   if (experiment.job == "cancel") add_timing(json, one);
+  json["seconds_per_entry"] = seconds_of(one, outcome.layout.segment);
   add_breakdown(json, outcome);
   const Score* diverged = outcome.first_diverged();
   json["diverged"] = diverged != nullptr;
@@ -180,7 +181,7 @@ std::string curve_name(const Case& one) {
 
 std::string summary_json(const Result& result) {
   Json json{{"format", kSummaryFormat}, {"job", result.cases[0].experiment.job}};
-  // A comparison has the figures of its best case at the top, and all cases below.
+  // A comparison has the figures of its first-ranked case at the top, and all cases below.
   const std::vector<Index> order = ranking(result);
   json.update(case_json(result.cases[order[0]], result.outcomes[order[0]]));
   if (result.detail) {

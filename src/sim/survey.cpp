@@ -21,6 +21,9 @@ Survey survey(const Scene& scene, const FirMatrix& estimate, Index taps) {
   for (Index start = 0; start < scene.frames; start += kChunk) {
     const Chunk chunk = read(std::min(kChunk, scene.frames - start));
     spectrum.add(chunk.reference);
+    found.signatures[0] += signature(chunk.reference.values);
+    found.signatures[1] += signature(chunk.disturbance.values);
+    found.signatures[2] += signature(chunk.clean.values);
     disturbance += energy(chunk.disturbance.values);
     for (size_t i = 0; i < chunk.disturbance.values.size(); i += 7) {
       const double size = std::abs(chunk.disturbance.values[i]);
@@ -40,7 +43,10 @@ Survey survey(const Scene& scene, const FirMatrix& estimate, Index taps) {
   const auto mean = [&](double sum, Index channels) {
     return sum > 0 ? sum / static_cast<double>(scene.frames * channels) : 1;
   };
-  for (const double sum : reference) found.levels.reference.push_back(std::sqrt(mean(sum, 1)));
+  const double all_references = std::reduce(reference.begin(), reference.end());
+  for (const double sum : reference)
+    found.levels.reference.push_back(
+        std::sqrt(sum > 0 ? mean(sum, 1) : mean(all_references, scene.references)));
   found.levels.disturbance = std::sqrt(mean(disturbance, scene.mics()));
   // The geometric mean of |d| is 0.53 standard deviations of Gaussian noise.
   found.levels.typical = log_count > 0 ? std::exp(log_sum / log_count) / 0.53 : 1;
@@ -50,9 +56,9 @@ Survey survey(const Scene& scene, const FirMatrix& estimate, Index taps) {
       std::inner_product(power.begin(), power.end(), power_response(estimate, bins).begin(), 0.0);
   found.levels.normalizer = mean(static_cast<double>(taps) * filtered, scene.mics());
   // The normaliser is N·Σⱼ x² times the power gain from all sources to a microphone.
-  found.levels.output = found.levels.disturbance *
-                        std::sqrt(static_cast<double>(taps) * energy(found.levels.reference) /
-                                  found.levels.normalizer);
+  found.levels.output =
+      found.levels.disturbance *
+      std::sqrt(static_cast<double>(taps) * mean(all_references, 1) / found.levels.normalizer);
   return found;
 }
 

@@ -72,6 +72,12 @@ TEST_F(AncCommand, NeverOverwritesUnlessAsked) {
   EXPECT_EQ(antiphase("anc --seconds 0.2 --out o --overwrite"), 0);
   EXPECT_EQ(summary("o")["samples"], 3200);
   EXPECT_EQ(io::read_file("o/notes.txt"), "mine");
+  EXPECT_EQ(antiphase("anc --weights o/weights.npy --out o --overwrite"), 2);
+  EXPECT_THAT(printed, HasSubstr("its own input"));
+  save("experiment.toml", "seconds = 0.1");
+  EXPECT_EQ(antiphase("run experiment.toml --out . --overwrite"), 2);
+  EXPECT_EQ(shell("flock o antiphase anc --seconds 0.1 --out o --overwrite"), 2);
+  EXPECT_THAT(printed, HasSubstr("Another run"));
 }
 
 TEST_F(AncCommand, BadUsageGivesStatus2AndLeavesNothing) {

@@ -77,6 +77,20 @@ TEST_F(SweepCommand, ShardsMergeIntoTheUnshardedResult) {
   }
 }
 
+TEST_F(SweepCommand, ShardsOfOtherDataOrOfAnotherSweepNeverMerge) {
+  const std::string sweep = "anc --channels 1x1x1 --seconds 0.1 --step 0,0.001 --weights w.npy ";
+  for (const auto& [weight, flags] :
+       {std::pair{1.0, "--shard 1/2 --out a"}, {-1.0, "--shard 2/2 --out b"}}) {
+    save_npy("w.npy", Array{{2}, {weight, 0}});
+    ASSERT_EQ(antiphase(sweep + flags), 0) << printed;
+  }
+  EXPECT_EQ(antiphase("merge b a"), 2);
+  EXPECT_THAT(printed, HasSubstr("other input files"));
+  std::filesystem::remove("a/checkpoint/manifest.cbor");
+  EXPECT_EQ(antiphase(sweep + "--seed 2 --shard 2/2 --out a"), 2);
+  EXPECT_THAT(printed, HasSubstr("earlier run"));
+}
+
 TEST_F(SweepCommand, TheComparisonReportLoadsInChromium) {
   if (shell("command -v chromium") != 0) GTEST_SKIP() << "Chromium is not installed";
   save("e.toml",
@@ -107,6 +121,8 @@ TEST_F(SweepCommand, EveryExportHoldsTheSameWeights) {
     EXPECT_EQ(io::read_file("b/weights.npy"), io::read_file("a/weights.npy"));
     EXPECT_GT(summary("b")["reduction_db"], 5);
   }
+  // By default torch.load refuses any function of torch.jit.
+  EXPECT_THAT(io::read_file("a/weights.pt"), Not(HasSubstr("torch.jit")));
   save("show.c",
        "#include <stdio.h>\n#include \"a/weights.h\"\nint main(void) { printf(\"%d %.9g\", "
        "ANTIPHASE_TAPS, antiphase_weights[2][1][96]); }\n");

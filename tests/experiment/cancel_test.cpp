@@ -87,6 +87,10 @@ TEST_F(Cancel, RefusesPartsThatCannotWorkTogether) {
   EXPECT_THAT(why("cancel", {"algorithm=kalman", "model=fir"}), HasSubstr("subband"));
   EXPECT_THAT(why("anc", {"algorithm=kalman"}), HasSubstr("too late"));
   EXPECT_THAT(why("cancel", {"algorithm=rls", "taps=100000"}), HasSubstr("memory"));
+  EXPECT_THAT(why("anc", {"algorithm=kalman", "channels=1x1x1", "rate=16000",
+                          "secondary-estimate=" + save_npy("one.npy", Array{{1}, {1}})}),
+              HasSubstr("too late"));
+  EXPECT_THAT(why("anc", {"optimizer=sgd:nesterov=true"}), HasSubstr("needs momentum"));
   EXPECT_THAT(why("cancel", {"mixture=d.wav"}), HasSubstr("--reference"));
   EXPECT_THAT(why("cancel", {"primary=p.wav"}), HasSubstr("a setting of anc"));
 }

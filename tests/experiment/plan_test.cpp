@@ -51,6 +51,24 @@ TEST(Plan, FlagsWinOverTheFileAndItsVariants) {
   EXPECT_EQ(plan.expand()[1].experiment, expected);
 }
 
+TEST(Plan, AVariantsPresetDoesNotCancelAFlag) {
+  Plan plan = parse_plan("e.toml", "[[variant]]\nalgorithm = 'lms'");
+  plan.override_with({{&find_setting("optimizer"), {"adam"}}});
+  EXPECT_EQ(plan.expand()[0].experiment.optimizer, "adam");
+}
+
+TEST(Sweep, EachCaseGetsTheStepThatItWouldGetAlone) {
+  const auto steps = [](const std::string& algorithms, const std::string& regularizers) {
+    const auto cases =
+        Study::plan(cases_of("anc", {"seconds=0.5", "eps=1e-3", "algorithm=" + algorithms,
+                                     "regularizer=" + regularizers}))
+            .cases;
+    return std::pair(cases.front().step(), cases.back().step());
+  };
+  EXPECT_EQ(steps("nlms|lms", "l2:weight=50|none"),
+            std::pair(steps("nlms", "l2:weight=50").first, steps("lms", "none").first));
+}
+
 TEST(Plan, WritesWhatItReads) {
   const auto cases = parse_plan("/lab/e.toml", kSweep).expand();
   const auto again = parse_plan("/elsewhere/e.toml", format_plan(cases)).expand();

@@ -98,6 +98,13 @@ TEST_F(Training, AnEpochIsARunWhoseWeightsStartTheNext) {
   }
 }
 
+TEST_F(Training, TheEnginesAgreeThroughEpochs) {
+  const Result result = run_settings("cancel", {"algorithm=nlms|vss-lms|gass-lms|rls", "seconds=10",
+                                                "epochs=3", "engine=both", "precision=float64"});
+  for (const Outcome& outcome : result.outcomes)
+    EXPECT_LT(outcome.engines.value().difference, 1e-9);
+}
+
 TEST_F(Training, RefusesWeightsThatDoNotFit) {
   const auto why = [](const std::vector<std::string>& settings) {
     return refusal([&] { cases_of("anc", settings); });

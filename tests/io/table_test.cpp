@@ -68,6 +68,8 @@ TEST(Table, NamesTheLineOfEachFault) {
                               "1\0",
                               4)),
               HasSubstr("UTF-16"));
+  EXPECT_THAT(why("a\n#DIV/0!\n1.5\n2\n"), HasSubstr("line 2 holds '#DIV/0!'"));
+  EXPECT_THAT(why("time,a\n0,1.5\nn/a,2\n0.2,1\n", "a"), HasSubstr("time: line 3"));
   EXPECT_THAT(why("\n\n"), HasSubstr("empty"));
 }
 

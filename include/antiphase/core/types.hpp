@@ -16,6 +16,10 @@ constexpr Index round_up(Index value, Index multiple) {
 /// Σx².
 double energy(std::span<const double> values);
 
+/// A weighted energy that also changes with the values' signs and order: a checksum that
+/// survives rounding.
+double signature(std::span<const double> values);
+
 /// A row-major array of any rank, as files hold them.
 struct Array {
   std::vector<Index> shape;

@@ -15,6 +15,8 @@ struct Case : NamedExperiment {
   /// Shared by cases that differ only in their step, which can run in one batch.
   std::shared_ptr<const Setup> setup;
   std::vector<std::string> notes;
+  /// Figures that change if any input file does.
+  std::vector<double> fingerprint;
   /// Where the reference is loudest, in frames.
   Index loudest = 0;
   /// Where a recorded echo was found, and how much later the filter gets the reference than the

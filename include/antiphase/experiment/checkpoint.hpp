@@ -48,6 +48,7 @@ class Checkpoint {
   io::Path errors_file() const { return folder_ / "errors.raw"; }
 
  private:
+  bool create_from(const std::string& manifest) const;
   io::Path job_file(Index job, const char* kind) const;
 
   io::Path folder_;

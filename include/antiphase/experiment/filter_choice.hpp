@@ -10,9 +10,6 @@ namespace antiphase {
 FilterSpec choose_filter(Experiment& experiment, const Inputs& inputs,
                          std::vector<std::string>& notes);
 
-/// Refuses parts that cannot work together, with the reason.
-void require_compatible(const FilterSpec& filter);
-
 /// The engine and device for a setup. Refuses a choice that cannot run, or not in memory.
 /// In a comparison, `--engine both` leaves a filter that the kernel lacks to autograd alone.
 Backend choose_backend(const Experiment& experiment, const Setup& setup, bool comparison);

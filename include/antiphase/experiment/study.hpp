@@ -61,7 +61,8 @@ class Study {
 
   Index shard_of(Index job) const { return job % manifest_.shards + 1; }
   std::vector<JobResult> run_jobs(const std::vector<Index>& jobs);
-  JobResult run_job(Index job, Monitor& monitor) const;
+  /// Empty if it was stopped.
+  std::optional<JobResult> run_job(Index job, Monitor& monitor) const;
   Result run_all();
   void handle_divergence(Result& result);
 

@@ -31,6 +31,9 @@ class ObservingOptimizer : public torch::optim::Optimizer {
   virtual Needs needs() const { return Needs::kGradient; }
   virtual void observe(const Observation& /*observation*/) {}
 
+  /// The signal starts anew, so the next block does not follow the last.
+  virtual void forget_signals() {}
+
   void save(torch::serialize::OutputArchive& archive) const override;
   void load(torch::serialize::InputArchive& archive) override;
 

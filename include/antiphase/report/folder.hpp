@@ -11,7 +11,8 @@ class ResultFolder {
  public:
   /// Refuses a folder that cannot be written. An empty `folder` takes the next free
   /// results/JOB-NNN.
-  ResultFolder(const io::Path& folder, const std::string& job);
+  /// It also refuses one that another process is working in, unless both are `shared` shards.
+  ResultFolder(const io::Path& folder, const std::string& job, bool shared);
   ~ResultFolder();
   ResultFolder(const ResultFolder&) = delete;
   ResultFolder& operator=(const ResultFolder&) = delete;
@@ -30,6 +31,7 @@ class ResultFolder {
   bool created_ = false;
   io::Path folder_;
   Checkpoint checkpoint_;
+  int lock_;
 };
 
 }  // namespace antiphase::report

@@ -43,8 +43,6 @@ struct MeterLayout {
 
   /// `score_from` is a fraction of the run.
   static MeterLayout of(const Scene& scene, double score_from);
-  Index points() const { return ceil_div(frames, point); }
-  Index segments() const { return ceil_div(frames, segment); }
 };
 
 /// The measurements of one run, in memory that does not grow with its length.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "antiphase/core/levels.hpp"
 #include "antiphase/sim/scene.hpp"
 
@@ -9,9 +11,12 @@ struct Survey {
   Levels levels;
   /// Where the reference is loudest, in frames.
   Index loudest = 0;
+  /// Of the reference, the disturbance and the clean signal.
+  std::array<double, 3> signatures{};
 };
 
-/// Listens to the whole first trial with control off. A level that is zero is reported as one.
+/// Listens to the whole first trial with control off. A silent reference channel gets the
+/// level of the others, and any other level that is zero is reported as one.
 Survey survey(const Scene& scene, const FirMatrix& estimate, Index taps);
 
 }  // namespace antiphase
