@@ -28,7 +28,8 @@ void add_setting(CLI::App& command, const Setting& setting, Assignments& flags) 
   };
   CLI::Option* option = command.add_option(names, CLI::callback_t(take), setting.help);
   option->group(setting.group)->option_text(value_name(setting))->take_all();
-  if (!setting.is_text()) option->delimiter(',');
+  if (!setting.is_text() || setting.name == "algorithm" || setting.name == "echo")
+    option->delimiter(',');
   if (setting.is_switch()) option->expected(0, 1)->default_str("true")->option_text("[false]");
 }
 

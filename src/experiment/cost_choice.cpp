@@ -34,8 +34,10 @@ std::vector<double> mic_weights(std::string text, Index mics) {
   for (const std::string& item : split(text, '/'))
     weights.push_back(number_in_range("Each of --mic-weights", item, 0, 1e6));
   if (std::ssize(weights) != mics || energy(weights) == 0) {
-    refuse("--mic-weights needs one number for each of the {}, not all zero, as in 1/0.5/0.",
-           counted(mics, "mic"));
+    refuse(
+        "--mic-weights needs one number for each of the {}, not all zero, as in 1/0.5/0. In a file "
+        "that is text, since a list is a sweep.",
+        counted(mics, "mic"));
   }
   return weights;
 }

@@ -29,7 +29,8 @@ void use_alignment(const std::optional<Alignment>& alignment, Case& prepared, Se
   if (!alignment) {
     prepared.notes.emplace_back(
         "No echo of the reference stands out in the mixture within a second either way.");
-    if (aligning) setup.filter.levels.output *= kUnseenEchoLevel;
+    const bool saw_all = std::max(filter.references, filter.mics()) <= kMostAlignedChannels;
+    if (aligning && saw_all) setup.filter.levels.output *= kUnseenEchoLevel;
     return;
   }
 

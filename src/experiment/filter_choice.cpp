@@ -179,7 +179,7 @@ Backend choose_backend(const Experiment& experiment, const Setup& setup, bool co
   if (const double bytes = run_bytes(setup, !uses_autograd); bytes > limits::kRunBytes) {
     refuse(
         "One run would need about {:.0f} GB of memory, past the limit of {:.0f}. Use fewer taps or "
-        "channels.",
+        "channels, or for ANFIS fewer lags or memberships.",
         bytes / 1e9, limits::kRunBytes / 1e9);
   }
   return backend;

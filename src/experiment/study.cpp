@@ -29,6 +29,15 @@ void keep_model_after(const Case& one, Index frames, Detail& detail) {
   detail.keep_model(simulation.engine());
 }
 
+// A subband model's taps only depict it, so they are given for the reference as it was recorded.
+void undo_shift(FirMatrix& weights, Index shift) {
+  const FirMatrix learnt = weights;
+  for (Index i = 0; i < std::ssize(weights.values); ++i) {
+    const Index tap = i % weights.taps - shift;
+    weights.values[i] = tap >= 0 && tap < weights.taps ? learnt.values[i - shift] : 0;
+  }
+}
+
 // The kernel tries the whole signal. Autograd is slow, and stops well after the old divergence.
 std::optional<double> working_step(const Case& one, const Score& diverged) {
   if (!one.takes_step()) return std::nullopt;
@@ -173,13 +182,20 @@ Result Study::run_all() {
   return result;
 }
 
-void Study::handle_divergence(Result& result) {
+// The trial runs saw only part of the signal, and only the squared loss. So a default step can
+// diverge or make things louder, and then it is replaced.
+void Study::handle_failure(Result& result) {
   Case& one = manifest_.cases[0];
-  for (int attempt = 0; const Score* diverged = result.outcomes[0].first_diverged(); ++attempt) {
+  for (int attempt = 0;; ++attempt) {
     const Stopwatch stopwatch;
-    const std::optional<double> step = working_step(one, *diverged);
-    // The trial runs saw only part of the signal, so a default step can fail. Then it is replaced.
-    if (!one.step_was_searched || !step || attempt == 3) {
+    const Score* diverged = result.outcomes[0].first_diverged();
+    const bool may_retry = one.step_was_searched && attempt < 3;
+    if (diverged == nullptr &&
+        (!may_retry || result.outcomes[0].pooled().whole.reduction_db() > -1))
+      break;
+    const std::optional<double> step =
+        diverged != nullptr ? working_step(one, *diverged) : one.step() / 8;
+    if (!may_retry || !step) {
       result.working_step = step;
       break;
     }
@@ -195,7 +211,10 @@ void Study::handle_divergence(Result& result) {
 
 Result Study::run() {
   Result result = run_all();
-  if (result.detail) handle_divergence(result);
+  if (!result.detail) return result;
+  handle_failure(result);
+  if (result.cases[0].setup->filter.model.type->in_subbands)
+    undo_shift(result.detail->weights, result.cases[0].reference_shift);
   return result;
 }
 

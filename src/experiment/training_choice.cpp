@@ -20,8 +20,10 @@ NamedArrays read_weights(const std::string& name) {
   if (input.file.extension() == ".pt" || input.file.extension() == ".pth")
     return parse_torch_file(name, io::read_file(input.file));
   const io::Format format = io::format_of(input.file);
-  if (format == io::Format::kMat)
-    return {{"weights", io::read_mat(input.file, input.selector).array}};
+  if (format == io::Format::kMat) {
+    const io::MatVariable read = io::read_mat(input.file, input.selector);
+    return {{"weights", read.array}, {"rate", {{}, {read.rate}}}};
+  }
   if (format == io::Format::kNpy)
     return {{"weights", io::parse_npy(name, io::read_file(input.file))}};
   const Source source = io::open_signal(name).source;
@@ -52,6 +54,12 @@ FirMatrix taps_of(const std::string& name, const Array& array, const FilterSpec&
 void load_initial_weights(Experiment& experiment, FilterSpec& filter) {
   NamedArrays arrays = read_weights(experiment.weights);
   const auto linear = arrays.extract("weights");
+  const auto stated = arrays.extract("rate");
+  const double rate = stated && !stated.mapped().values.empty() ? stated.mapped().values[0] : 0;
+  if (rate > 0 && std::abs(rate / filter.rate - 1) > 1e-6) {
+    refuse("{} is for {:g} Hz, but the run is at {:g}. Add --rate {:g}.", experiment.weights, rate,
+           filter.rate, rate);
+  }
   if (filter.model.name() != "fir") {
     if (arrays.empty())
       refuse("{} holds only FIR taps. For {}, give the weights.pt of an earlier run.",

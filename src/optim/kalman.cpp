@@ -73,7 +73,7 @@ class SubbandKalman final : public ObservingOptimizer {
 
  private:
   // The echo's energy rises to its first arrival and then dies away. It sums to twice the gain²
-  // that would explain the whole mixture.
+  // that would explain the whole mixture, by the levels of each microphone and reference.
   torch::Tensor prior(const Options& options, const Levels& levels) const {
     const Index frames = filter_.history() + 1;
     const Index references = weights_.size(2) / frames;
@@ -86,7 +86,12 @@ class SubbandKalman final : public ObservingOptimizer {
       shape.values.insert(shape.values.end(), references, share);
     }
     const torch::Tensor shares = to_tensor(shape, tensors()[0].options());
-    return shares / shares.sum() * (2 * levels.gain() * levels.gain());
+    const auto powers = [&](const std::vector<double>& rms, double typical) {
+      return (to_tensor(Array{{std::ssize(rms)}, rms}, shares.options()) / typical).square();
+    };
+    return shares / shares.sum() * (2 * levels.gain() * levels.gain()) *
+           powers(levels.mics, levels.disturbance).unsqueeze(1) /
+           powers(levels.reference, levels.mean_reference()).repeat(frames);
   }
 
   // a, as [run·bin, mic, 1]. When the path changes, the error holds minus the echo estimate, in all
@@ -108,7 +113,7 @@ class SubbandKalman final : public ObservingOptimizer {
   torch::Tensor weights_;  // complex [run·bin, mic, n]
   double drift_, smoothing_, floor_;
   bool full_ = false;
-  torch::Tensor prior_;       // [n]
+  torch::Tensor prior_;       // [mic, n]
   torch::Tensor covariance_;  // complex [run·bin, mic, n, n], or its real diagonal
   torch::Tensor noise_, evidence_, regressor_, error_;
 };

@@ -53,8 +53,9 @@ void export_model(const Case& one, const Detail& detail, const ResultFolder& fol
     if (detail.parameters.empty())
       io::write_file(folder.stage("weights.h"), c_header(weights, rate, float64));
   }
-  if (!arrays.empty())
-    io::write_file(folder.stage("weights.pt"), format_torch_file(arrays, float64));
+  if (arrays.empty()) return;
+  arrays["rate"] = {{}, {rate}};
+  io::write_file(folder.stage("weights.pt"), format_torch_file(arrays, float64));
   if (!detail.fuzzy_systems.empty() && detail.fuzzy_systems[0].stands_alone) {
     io::write_file(folder.stage("model.fis"), io::format_fis(detail.fuzzy_systems[0]));
   }

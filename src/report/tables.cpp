@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "antiphase/core/text.hpp"
 #include "antiphase/experiment/plan_file.hpp"
@@ -49,6 +50,10 @@ Table seconds_table(const Case& one, const Outcome& outcome, Index most_rows) {
   return table;
 }
 
+bool has_learnt(const Outcome& outcome) {
+  return outcome.sound_trials() > 0 && outcome.pooled().last.erle_db() > 1;
+}
+
 // The metrics of all cases, each once.
 std::vector<Metric> all_metrics(const Result& result) {
   std::vector<Metric> all;
@@ -88,8 +93,8 @@ Table ranked_table(const Result& result, Index most_rows) {
             one.takes_step() ? fmt::format("{:g}", one.step()) : ""};
     for (const Metric& metric : shown)
       row.push_back(outcome.sound_trials() > 0 ? metric.text(metric.of(outcome.pooled())) : "");
-    row.push_back(
-        outcome.sound_trials() > 0 ? fmt::format("{:.3g}", convergence_seconds(one, outcome)) : "");
+    row.push_back(has_learnt(outcome) ? fmt::format("{:.3g}", convergence_seconds(one, outcome))
+                                      : "");
     row.push_back(divergence_mark(one, outcome));
     table.rows.push_back(row);
   }
@@ -115,15 +120,16 @@ std::string scoring_span(const Case& one, const Outcome& outcome) {
 }
 
 void add_echo_findings(const Case& one, const Outcome& outcome, std::vector<std::string>& lines) {
-  const std::string settles =
-      fmt::format("It settles in {:.3g} s.", convergence_seconds(one, outcome));
+  const std::string settles = has_learnt(outcome) ? fmt::format(" It settles in {:.3g} s.",
+                                                                convergence_seconds(one, outcome))
+                                                  : "";
   const Energies scored = outcome.pooled().scored;
   if (one.setup->scene.has_clean) {
-    lines.push_back(fmt::format("{}: ERLE {:.2f} dB, SNR from {:.2f} to {:.2f} dB, MSE {:.3g}. {}",
+    lines.push_back(fmt::format("{}: ERLE {:.2f} dB, SNR from {:.2f} to {:.2f} dB, MSE {:.3g}.{}",
                                 scoring_span(one, outcome), scored.erle_db(), scored.snr_in_db(),
                                 scored.snr_out_db(), scored.mse(), settles));
   } else {
-    lines.push_back(fmt::format("{}: the output's mean square is {:.3g}. {}",
+    lines.push_back(fmt::format("{}: the output's mean square is {:.3g}.{}",
                                 scoring_span(one, outcome), scored.mse(), settles));
     lines.emplace_back(
         "Without --clean only the fall in power is known. It is the ERLE while the echo is alone, "
@@ -133,6 +139,20 @@ void add_echo_findings(const Case& one, const Outcome& outcome, std::vector<std:
   if (one.latency() > 0)
     lines.push_back(
         fmt::format("Latency, if it ran live: {:.0f} ms.", 1000 * seconds_of(one, one.latency())));
+}
+
+void add_control_findings(const Case& one, const Outcome& outcome,
+                          std::vector<std::string>& lines) {
+  const Score pooled = outcome.pooled();
+  if (outcome.layout.scored_from > 0)
+    lines.push_back(
+        fmt::format("{}: {:.2f} dB.", scoring_span(one, outcome), pooled.scored.reduction_db()));
+  if (std::abs(pooled.last.reduction_db()) < 0.2 && one.takes_step()) {
+    lines.emplace_back(
+        "It learnt next to nothing. Check the sign and the delay of the secondary-path estimate, "
+        "that the taps "
+        "reach past the primary path's delay, and the step.");
+  }
 }
 
 void add_single_findings(const Result& result, std::vector<std::string>& lines) {
@@ -152,7 +172,11 @@ void add_single_findings(const Result& result, std::vector<std::string>& lines) 
           one.takes_step()
               ? "The run ends louder than it would with no filter. Try a smaller --step."
               : "The run ends louder than it would with no filter.");
-    if (one.experiment.job == "cancel") add_echo_findings(one, outcome, lines);
+    if (one.experiment.job == "cancel") {
+      add_echo_findings(one, outcome, lines);
+    } else {
+      add_control_findings(one, outcome, lines);
+    }
   }
   if (one.takes_step()) {
     lines.push_back(one.step_was_searched
@@ -230,20 +254,24 @@ std::string divergence_message(const Result& result) {
       one.trials() == 1 ? "The run diverged"
                         : fmt::format("{} of {} trials diverged, the first",
                                       one.trials() - outcome.sound_trials(), one.trials());
+  const Index frames = outcome.first_diverged()->frames;
+  const std::string when = one.setup->training.epochs > 0 && frames < one.setup->filter.taps
+                               ? "in its epochs"
+                               : fmt::format("at {:.3g} s", seconds_of(one, frames));
   if (!one.takes_step()) {
     return fmt::format(
-        "{} at {:.3g} s. Give {} a longer memory or a larger delta, or try --algorithm nlms. The "
-        "results so far are saved.",
-        subject, seconds_of(one, outcome.first_diverged()->frames),
-        one.setup->filter.optimizer.name());
+        "{} {}. {} The results so far are saved.", subject, when,
+        one.setup->filter.frozen
+            ? "The frozen weights make far more noise than they remove: check that they are for "
+              "these paths."
+            : "Give the optimizer a longer memory or a tighter prior, or try --algorithm nlms.");
   }
   const auto& step = result.working_step;
   return fmt::format(
-      "{} at {:.3g} s with step {:g}. {} The results so far are saved.", subject,
-      seconds_of(one, outcome.first_diverged()->frames), one.step(),
+      "{} {} with step {:g}. {} The results so far are saved.", subject, when, one.step(),
       step ? fmt::format("Try --step {:g}, which stayed stable in a trial run.", *step)
-           : "No smaller step that was tried stayed stable: check the sign and the delay of the "
-             "secondary-path estimate.");
+           : "No smaller step that was tried stayed stable. Check the secondary-path estimate, and "
+             "that the loss does not overflow at this level.");
 }
 
 Table curve_table(const Result& result) {

@@ -16,11 +16,14 @@ constexpr double kLeastPeak = 9;
 
 using Floats = kernel::Buffer<float>;
 
-Signal loudest_channel(const Signal& signal) {
-  std::vector<double> energies(signal.channels);
-  for (Index i = 0; i < std::ssize(signal.values); ++i)
-    energies[i % signal.channels] += signal.values[i] * signal.values[i];
-  return signal.select(std::vector<Index>{std::ranges::max_element(energies) - energies.begin()});
+// Up to four channels, loudest first.
+std::vector<Signal> loudest_channels(const Signal& signal) {
+  std::vector<Signal> channels(signal.channels);
+  for (Index i = 0; i < signal.channels; ++i) channels[i] = signal.select(std::vector{i});
+  std::ranges::stable_sort(channels, std::greater(),
+                           [](const Signal& channel) { return energy(channel.values); });
+  channels.resize(std::min(signal.channels, kMostAlignedChannels));
+  return channels;
 }
 
 // Abrupt ends would correlate with each other, and pass for an echo with no delay.
@@ -117,20 +120,10 @@ double find_drift(const SegmentCorrelations& correlations, Index frames) {
   return best;
 }
 
-}  // namespace
-
-bool can_align(const Scene& scene) {
-  return scene.rate >= 4000 && scene.rate <= 192000 &&
-         static_cast<double>(scene.frames) >= scene.rate / 2;
-}
-
-std::optional<Alignment> find_alignment(const Scene& scene, Index loudest) {
-  const Index frames = std::min<Index>(scene.frames, std::lround(std::min(30 * scene.rate, 720e3)));
-  const Index start = std::clamp<Index>(loudest - frames / 2, 0, scene.frames - frames);
-  const Chunk stretch = excerpt(scene, start, frames, 1).open(0)(frames);
-  const SegmentCorrelations correlations(loudest_channel(stretch.reference),
-                                         loudest_channel(stretch.disturbance), scene.rate);
-  const double drift = find_drift(correlations, frames);
+// The delay is that at the middle of the signals.
+std::optional<Alignment> align_pair(const Signal& reference, const Signal& mixture, double rate) {
+  const SegmentCorrelations correlations(reference, mixture, rate);
+  const double drift = find_drift(correlations, mixture.frames);
   const Floats lags = correlations.sum(drift);
   const float peak = peak_of(lags);
   const double deviation = std::sqrt(energy(std::vector<double>(lags.begin(), lags.end())) /
@@ -145,8 +138,32 @@ std::optional<Alignment> find_alignment(const Scene& scene, Index loudest) {
       std::find_if(strongest - std::min<Index>(strongest - lags.begin(), correlations.reach() / 20),
                    strongest, [&](float value) { return std::abs(value) > threshold; });
   const auto lag = static_cast<double>(first - lags.begin() - correlations.reach());
-  return Alignment{lag - drift * (static_cast<double>(start) + static_cast<double>(frames) / 2),
-                   drift};
+  return Alignment{lag, drift};
+}
+
+}  // namespace
+
+bool can_align(const Scene& scene) {
+  return scene.rate >= 4000 && scene.rate <= 192000 &&
+         static_cast<double>(scene.frames) >= scene.rate / 2;
+}
+
+std::optional<Alignment> find_alignment(const Scene& scene, Index loudest) {
+  const Index frames = std::min<Index>(scene.frames, std::lround(std::min(30 * scene.rate, 720e3)));
+  const Index start = std::clamp<Index>(loudest - frames / 2, 0, scene.frames - frames);
+  const Chunk stretch = excerpt(scene, start, frames, 1).open(0)(frames);
+  const std::vector<Signal> references = loudest_channels(stretch.reference);
+  std::optional<Alignment> earliest;
+  for (const Signal& mixture : loudest_channels(stretch.disturbance)) {
+    for (const Signal& reference : references) {
+      const auto found = align_pair(reference, mixture, scene.rate);
+      if (found && (!earliest || found->delay < earliest->delay)) earliest = found;
+    }
+  }
+  if (earliest)
+    earliest->delay -=
+        earliest->drift * (static_cast<double>(start) + static_cast<double>(frames) / 2);
+  return earliest;
 }
 
 Source delayed(Source source, Index frames) {

@@ -8,12 +8,22 @@
 
 namespace antiphase {
 
+namespace {
+
+void add_energies(const Signal& signal, std::vector<double>& sums) {
+  for (Index t = 0; t < signal.frames; ++t) {
+    for (Index i = 0; i < signal.channels; ++i) sums[i] += signal(t, i) * signal(t, i);
+  }
+}
+
+}  // namespace
+
 Survey survey(const Scene& scene, const FirMatrix& estimate, Index taps) {
   constexpr Index kChunk = 4096;
   const Index bins = kernel::fft_bins(std::max<Index>(estimate.taps, 256));
   PowerSpectrum spectrum(scene.references, bins);
   std::vector<double> reference(scene.references);
-  double disturbance = 0;
+  std::vector<double> disturbance(scene.mics());
   double loudest = 0;
   double log_sum = 0, log_count = 0;
   Survey found;
@@ -24,16 +34,13 @@ Survey survey(const Scene& scene, const FirMatrix& estimate, Index taps) {
     found.signatures[0] += signature(chunk.reference.values);
     found.signatures[1] += signature(chunk.disturbance.values);
     found.signatures[2] += signature(chunk.clean.values);
-    disturbance += energy(chunk.disturbance.values);
+    add_energies(chunk.disturbance, disturbance);
     for (size_t i = 0; i < chunk.disturbance.values.size(); i += 7) {
       const double size = std::abs(chunk.disturbance.values[i]);
       log_sum += size > 0 ? std::log(size) : 0;
       log_count += size > 0 ? 1 : 0;
     }
-    for (Index t = 0; t < chunk.reference.frames; ++t) {
-      for (Index j = 0; j < scene.references; ++j)
-        reference[j] += chunk.reference(t, j) * chunk.reference(t, j);
-    }
+    add_energies(chunk.reference, reference);
     if (const double total = energy(chunk.reference.values); total > loudest) {
       loudest = total;
       found.loudest = start;
@@ -43,11 +50,18 @@ Survey survey(const Scene& scene, const FirMatrix& estimate, Index taps) {
   const auto mean = [&](double sum, Index channels) {
     return sum > 0 ? sum / static_cast<double>(scene.frames * channels) : 1;
   };
-  const double all_references = std::reduce(reference.begin(), reference.end());
-  for (const double sum : reference)
-    found.levels.reference.push_back(
-        std::sqrt(sum > 0 ? mean(sum, 1) : mean(all_references, scene.references)));
-  found.levels.disturbance = std::sqrt(mean(disturbance, scene.mics()));
+  const auto total = [](const std::vector<double>& sums) {
+    return std::reduce(sums.begin(), sums.end());
+  };
+  const auto each_rms = [&](const std::vector<double>& sums) {
+    std::vector<double> levels = sums;
+    for (double& level : levels)
+      level = std::sqrt(level > 0 ? mean(level, 1) : mean(total(sums), std::ssize(sums)));
+    return levels;
+  };
+  found.levels.reference = each_rms(reference);
+  found.levels.mics = each_rms(disturbance);
+  found.levels.disturbance = std::sqrt(mean(total(disturbance), scene.mics()));
   // The geometric mean of |d| is 0.53 standard deviations of Gaussian noise.
   found.levels.typical = log_count > 0 ? std::exp(log_sum / log_count) / 0.53 : 1;
   // By Parseval, Σⱼₖₘ Σₙ x′² is the references' energy spectrum times Σₘₖ |Ŝ|².
@@ -58,7 +72,7 @@ Survey survey(const Scene& scene, const FirMatrix& estimate, Index taps) {
   // The normaliser is N·Σⱼ x² times the power gain from all sources to a microphone.
   found.levels.output =
       found.levels.disturbance *
-      std::sqrt(static_cast<double>(taps) * mean(all_references, 1) / found.levels.normalizer);
+      std::sqrt(static_cast<double>(taps) * mean(total(reference), 1) / found.levels.normalizer);
   return found;
 }
 

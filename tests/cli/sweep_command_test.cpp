@@ -120,6 +120,8 @@ TEST_F(SweepCommand, EveryExportHoldsTheSameWeights) {
         << printed;
     EXPECT_EQ(io::read_file("b/weights.npy"), io::read_file("a/weights.npy"));
     EXPECT_GT(summary("b")["reduction_db"], 5);
+    EXPECT_EQ(antiphase("anc --channels 2x3x4 --rate 8000 --weights a/" + file), 2);
+    EXPECT_THAT(printed, HasSubstr("is for 16000 Hz"));
   }
   // By default torch.load refuses any function of torch.jit.
   EXPECT_THAT(io::read_file("a/weights.pt"), Not(HasSubstr("torch.jit")));

@@ -86,6 +86,13 @@ TEST_F(Anc, ADefaultStepThatFailsLateIsReplaced) {
   EXPECT_LT(late.cases[0].step(), run_rig({"reference=x.npy", "seconds=25"}).cases[0].step());
 }
 
+TEST_F(Anc, ADefaultStepThatMakesItLouderIsLowered) {
+  save_rig(3, 1, 1);
+  const Result result =
+      run_rig({"noise=tones:level=6000", "loss=sum(log(1+e^2))/2", "block=32", "seconds=1"});
+  EXPECT_GT(result.outcomes[0].pooled().whole.reduction_db(), -1);
+}
+
 TEST_F(Anc, TheEstimateAndNotTheTruePathSteersLearning) {
   Random random(6);
   const Problem problem = random_problem(random, {2, 3, 4, 11, 9, 500}, false);

@@ -1,3 +1,4 @@
+#include "antiphase/report/summary.hpp"
 #include "support/closed_loop.hpp"
 #include "support/expect.hpp"
 #include "support/scratch.hpp"
@@ -67,6 +68,36 @@ TEST_F(Cancel, KalmanWithstandsDoubleTalkALongDelayAndAnyLevel) {
   EXPECT_GT(usual, 12);
   for (const double level : {0.1, 10.0}) EXPECT_NEAR(erle(300, level), usual, 0.01);
   for (const Index delay : {6000, -400}) EXPECT_GT(erle(delay, 1), 12);
+}
+
+TEST_F(Cancel, KalmanServesChannelsThatDifferInLevelDelayAndSource) {
+  Random random(94);
+  Signal far(48000, 2), mixture(48000, 2);
+  for (const Index channel : {0, 1}) {
+    const Signal voice = babble(random, far.frames);
+    const Signal echo = through_room(random, voice, channel == 0 ? 900 : 100);
+    for (Index t = 0; t < far.frames; ++t) {
+      far(t, channel) = (channel == 0 ? 0.1 : 1) * voice(t, 0);
+      mixture(t, channel) = (channel == 0 ? 1 : 0.01) * echo(t, 0);
+    }
+  }
+  const Result result = run_settings("cancel", {"reference=" + save_wav("x.wav", far, 16000),
+                                                "mixture=" + save_wav("d.wav", mixture, 16000)});
+  EXPECT_NEAR(result.cases[0].alignment.value().delay, 100, 1);
+  for (const Index mic : {0, 1})
+    EXPECT_GT(report::mic_total(result.outcomes[0], mic).reduction_db(), 10) << mic;
+}
+
+TEST_F(Cancel, KalmansTapsAreThoseOfTheReferenceAsRecorded) {
+  Random random(95);
+  const Signal far = random_signal(random, 32000, 1);
+  save_wav("x.wav", far, 16000);
+  for (const Index delay : {40, 700}) {
+    const Result result = run_settings(
+        "cancel", {"reference=x.wav", "taps=1024",
+                   "mixture=" + save_wav("d.wav", far.slice(-delay, far.frames), 16000)});
+    EXPECT_NEAR(result.detail->weights(0, 0, delay), 1, 0.05);
+  }
 }
 
 TEST_F(Cancel, KalmanLeavesTheMixtureAloneWhenTheReferenceIsUnrelated) {

@@ -29,17 +29,20 @@ class TextbookKalman {
 
   TextbookKalman(const Problem& problem, Index mic, bool full)
       : problem_(problem), mic_(mic), full_(full) {
-    const double x_power =
-        energy(problem.reference.values) / static_cast<double>(problem.reference.values.size());
-    const double d_power =
-        energy(problem.disturbance.values) / static_cast<double>(problem.disturbance.values.size());
-    floor_ = 1e-10 * d_power;
+    const auto power = [](const Signal& signal, Index channel) {
+      return energy(signal.select(std::vector{channel}).values) /
+             static_cast<double>(signal.frames);
+    };
+    floor_ = 1e-10 * energy(problem.disturbance.values) /
+             static_cast<double>(problem.disturbance.values.size());
     for (Index i = 0; i < size(); ++i) {
       const Index age = i % kFrames - kLead;
       prior_.push_back(age < 0 ? std::pow(0.3, -age) : std::pow(0.8, age));
     }
     const double total = std::reduce(prior_.begin(), prior_.end());
-    for (double& share : prior_) share *= 2 * d_power / x_power / total;
+    for (Index i = 0; i < size(); ++i)
+      prior_[i] *=
+          2 * power(problem.disturbance, mic) / power(problem.reference, i / kFrames) / total;
     for (Band& band : bands_) {
       band.h.resize(size());
       band.p.resize(size() * size());

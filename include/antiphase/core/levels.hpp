@@ -21,6 +21,9 @@ struct Levels {
   /// The RMS that the control outputs are expected to need.
   double output = 1;
 
+  /// `disturbance` for each microphone.
+  std::vector<double> mics = {};
+
   double mean_reference() const {
     return std::sqrt(energy(reference) / static_cast<double>(reference.size()));
   }

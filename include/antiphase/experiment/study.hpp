@@ -64,7 +64,7 @@ class Study {
   /// Empty if it was stopped.
   std::optional<JobResult> run_job(Index job, Monitor& monitor) const;
   Result run_all();
-  void handle_divergence(Result& result);
+  void handle_failure(Result& result);
 
   Checkpoint::Manifest manifest_;
   Observer& observer_;

@@ -14,8 +14,12 @@ struct Alignment {
   double drift = 0;
 };
 
-/// Looks for the echo's first strong arrival within a second either way, and for clock drift up to
-/// 500 ppm, in up to 30 s around the frame `loudest`. Empty if no echo of the reference stands out.
+/// Of more references or microphones than this, only the loudest are looked at.
+inline constexpr Index kMostAlignedChannels = 4;
+
+/// Looks for the first strong arrival of any reference at any microphone, within a second either
+/// way, and for clock drift up to 500 ppm, in up to 30 s around the frame `loudest`. Empty if no
+/// echo of the reference stands out.
 std::optional<Alignment> find_alignment(const Scene& scene, Index loudest);
 
 /// Whether the scene is long enough, and its rate high enough, for a miss to mean that there is no

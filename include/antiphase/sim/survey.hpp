@@ -15,7 +15,7 @@ struct Survey {
   std::array<double, 3> signatures{};
 };
 
-/// Listens to the whole first trial with control off. A silent reference channel gets the
+/// Listens to the whole first trial with control off. A silent channel gets the
 /// level of the others, and any other level that is zero is reported as one.
 Survey survey(const Scene& scene, const FirMatrix& estimate, Index taps);
 
