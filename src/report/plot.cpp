@@ -111,27 +111,31 @@ std::string stroke_of(const Series& series, size_t colour) {
       series.dashed || colour / kPalette.size() % 2 == 1 ? " stroke-dasharray=\"5 3\"" : "");
 }
 
-std::string shapes_of(const Series& series, size_t colour, const Axis& x, const Axis& y) {
+// Bands and lines are kept apart, so that no band veils a line.
+struct Layers {
+  std::string bands, lines;
+};
+
+void draw(const Series& series, size_t colour, const Axis& x, const Axis& y, Layers& layers) {
   const auto point = [&](size_t i, const std::vector<double>& values) {
     return fmt::format("{:.1f},{:.1f} ", x.pixel(series.x[i]), y.pixel(values[i]));
   };
   const char* fill = kPalette[colour % kPalette.size()];
-  std::string band, line, out;
+  std::string band, line;
   for (size_t i = 0; i < series.high.size(); ++i) band += point(i, series.high);
   for (size_t i = series.low.size(); i-- > 0;) band += point(i, series.low);
   for (size_t i = 0; i < series.y.size(); ++i) line += point(i, series.y);
   if (!band.empty()) {
-    out += fmt::format(
+    layers.bands += fmt::format(
         "<polygon points=\"{}\" fill=\"{}\" {}/>\n", band, fill,
         line.empty() ? fmt::format(R"(stroke="{}" stroke-width="0.7")", fill) : "opacity=\"0.18\"");
   }
   if (!line.empty())
-    out += fmt::format("<polyline points=\"{}\" {}/>\n", line, stroke_of(series, colour));
+    layers.lines += fmt::format("<polyline points=\"{}\" {}/>\n", line, stroke_of(series, colour));
   for (size_t i = 0; series.markers && i < series.y.size(); ++i) {
-    out += fmt::format("<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"2.5\" fill=\"{}\"/>\n",
-                       x.pixel(series.x[i]), y.pixel(series.y[i]), fill);
+    layers.lines += fmt::format("<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"2.5\" fill=\"{}\"/>\n",
+                                x.pixel(series.x[i]), y.pixel(series.y[i]), fill);
   }
-  return out;
 }
 
 }  // namespace
@@ -145,20 +149,21 @@ std::string Plot::svg() const {
   x.settle(std::ranges::any_of(series, &Series::markers) ? 0.03 : 0);
   y.settle(0.05);
 
-  std::string body = frame(*this, x, y);
+  Layers layers;
+  std::string legend;
   double left = kLeft, row = kLegendTop, height = kLegendTop - 12;
   for (size_t i = 0; i < series.size(); ++i) {
     const size_t colour = series[i].colour < 0 ? i : series[i].colour;
-    body += shapes_of(series[i], colour, x, y);
+    draw(series[i], colour, x, y, layers);
     if (series[i].label.empty()) continue;
     const double width = 44 + kLetterWidth * static_cast<double>(series[i].label.size());
     if (left > kLeft && left + width > kWidth) {
       left = kLeft;
       row += kLegendRow;
     }
-    body += fmt::format("<path d=\"M{:.1f} {}h22\" {}/>\n", left, row - 4,
-                        stroke_of(series[i], colour));
-    body += label_at(left + 27, row, "start", series[i].label);
+    legend += fmt::format("<path d=\"M{:.1f} {}h22\" {}/>\n", left, row - 4,
+                          stroke_of(series[i], colour));
+    legend += label_at(left + 27, row, "start", series[i].label);
     left += width;
     height = row + 10;
   }
@@ -167,7 +172,8 @@ std::string Plot::svg() const {
       "{1}\" role=\"img\" "
       "font-family=\"Helvetica, Arial, sans-serif\" font-size=\"13\">\n<title>{2}</title>\n"
       "<rect width=\"{0}\" height=\"{1}\" fill=\"white\"/>\n{3}</svg>\n",
-      kWidth, height, escape_markup(title), body);
+      kWidth, height, escape_markup(title),
+      frame(*this, x, y) + layers.bands + layers.lines + legend);
 }
 
 }  // namespace antiphase::report

@@ -84,8 +84,7 @@ TEST_F(ResumeCommand, Format1StillOpens) {
     ASSERT_EQ(antiphase(fmt::format("run {0}/experiment.toml --out {0}/again", name)), 0)
         << printed;
     for (const char* folder : {"/stopped", "/again"}) {
-      EXPECT_NEAR(summary(name + folder)["final_reduction_db"], summary(name)["final_reduction_db"],
-                  1e-3)
+      EXPECT_NEAR(summary(name + folder)["reduction_db"], summary(name)["reduction_db"], 1e-3)
           << name << folder;
     }
   }
