@@ -109,6 +109,7 @@ add_library(antiphase
   optim/schedules.cpp
   report/exports.cpp
   report/figures.cpp
+  report/findings.cpp
   report/folder.cpp
   report/fuzzy_report.cpp
   report/page.cpp

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <csignal>
 
+#include "antiphase/report/findings.hpp"
 #include "antiphase/report/tables.hpp"
 
 namespace antiphase::cli {

@@ -37,6 +37,7 @@ double time_textbook_loop(const Shape& shape, Index samples);
 double time_autograd_floor(const Shape& shape, Index samples);
 
 void add_noise_control(Suite& suite);
+void add_components(Suite& suite);
 void add_sweeps(Suite& suite);
 
 }  // namespace antiphase::bench

@@ -63,6 +63,7 @@ int main(int argc, char** argv) try {
   antiphase::set_operation_threads(1);
   Suite suite;
   add_noise_control(suite);
+  add_components(suite);
   add_sweeps(suite);
   for (const Entry& entry : suite.entries) {
     const auto measure = [&](benchmark::State& state) {

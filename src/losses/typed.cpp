@@ -132,7 +132,7 @@ class TypedLoss final : public Loss {
           [&](size_t i, const Tensor& value) {
             const Step& step = expression_.steps[i];
             const bool constant = step.shape == Expression::Shape::kConstant;
-            if (!(constant ? value.abs() < Options::kLargest : value == value).all().item<bool>()) {
+            if (!(constant ? value.abs() < Options::kLargest : ~value.isnan()).all().item<bool>()) {
               expression_.refuse_at(step.position,
                                     constant ? "This is not a finite number."
                                              : "This is not a real number for small values of both "

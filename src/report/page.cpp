@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "antiphase/report/findings.hpp"
 #include "antiphase/report/fuzzy_report.hpp"
 #include "antiphase/report/tables.hpp"
 

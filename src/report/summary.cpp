@@ -111,6 +111,10 @@ std::vector<Metric> metrics(const Case& one) {
   return list;
 }
 
+bool has_learnt(const Outcome& outcome) {
+  return outcome.sound_trials() > 0 && outcome.pooled().last.erle_db() > 1;
+}
+
 double convergence_seconds(const Case& one, const Outcome& outcome) {
   const auto level = [&](Index first, Index last) {
     Energies sums;

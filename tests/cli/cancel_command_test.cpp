@@ -58,10 +58,12 @@ TEST_F(CancelCommand, FuzzyliteEvaluatesTheExportedSystemToTheSameValues) {
   for (Index t = 0; t < rows.frames; ++t) inputs += fmt::format("{} {}\n", rows(t, 0), rows(t, 1));
   save("in.fld", inputs);
   for (const std::string shape : {"bell", "gaussian"}) {
-    ASSERT_EQ(antiphase("cancel --reference t.csv:a,b --mixture t.csv:4,5 --epochs 10 --freeze "
-                        "--precision float64 --out " +
-                        shape + " --model anfis:layout=pure,lags=0,memberships=2/3,shape=" + shape),
-              0)
+    ASSERT_EQ(
+        antiphase(fmt::format(
+            "cancel --reference t.csv:a,b --mixture t.csv:4,5 --epochs 10 --freeze --precision "
+            "float64 --out {0} --model anfis:layout=pure,lags=0,memberships=2/3,shape={0}",
+            shape)),
+        0)
         << printed;
     EXPECT_THAT(
         io::read_file(shape + "/report.html"),

@@ -1,0 +1,165 @@
+#include "antiphase/report/findings.hpp"
+
+#include <fmt/ranges.h>
+
+#include <cmath>
+
+#include "antiphase/core/text.hpp"
+#include "antiphase/report/summary.hpp"
+
+namespace antiphase::report {
+namespace {
+
+std::string timing(const Case& one, const Result& result) {
+  const Backend& backend = one.setup->backend;
+  const double signal = seconds_of(one, result.outcomes[0].scores[0].frames * one.trials());
+  return fmt::format("The {} engine took {:.3g} s on the {} in {}: {:.{}f} times real time.",
+                     backend.engine_name(), result.seconds,
+                     backend.kernel || backend.device == "cpu" ? "CPU" : "GPU",
+                     one.experiment.precision, signal / result.seconds,
+                     signal < 10 * result.seconds ? 2 : 0);
+}
+
+std::string scoring_span(const Case& one, const Outcome& outcome) {
+  const Index from = outcome.layout.scored_from;
+  return (from == 0 ? "Over the whole run"
+                    : fmt::format("From {:.4g} s on", seconds_of(one, from))) +
+         (one.trials() > 1 ? fmt::format(", averaged over {}", counted(one.trials(), "trial"))
+                           : "");
+}
+
+void add_echo_findings(const Case& one, const Outcome& outcome, std::vector<std::string>& lines) {
+  const std::string settles = has_learnt(outcome) ? fmt::format(" It settles in {:.3g} s.",
+                                                                convergence_seconds(one, outcome))
+                                                  : "";
+  const Energies scored = outcome.pooled().scored;
+  if (one.setup->scene.has_clean) {
+    lines.push_back(fmt::format("{}: ERLE {:.2f} dB, SNR from {:.2f} to {:.2f} dB, MSE {:.3g}.{}",
+                                scoring_span(one, outcome), scored.erle_db(), scored.snr_in_db(),
+                                scored.snr_out_db(), scored.mse(), settles));
+  } else {
+    lines.push_back(fmt::format("{}: the output's mean square is {:.3g}.{}",
+                                scoring_span(one, outcome), scored.mse(), settles));
+    lines.emplace_back(
+        "Without --clean only the fall in power is known. It is the ERLE while the echo is alone, "
+        "and less "
+        "when the wanted signal is there too. SNR, and harm to that signal, cannot be known.");
+  }
+  if (one.latency() > 0)
+    lines.push_back(
+        fmt::format("Latency, if it ran live: {:.0f} ms.", 1000 * seconds_of(one, one.latency())));
+}
+
+void add_control_findings(const Case& one, const Outcome& outcome,
+                          std::vector<std::string>& lines) {
+  const Score pooled = outcome.pooled();
+  if (outcome.layout.scored_from > 0)
+    lines.push_back(
+        fmt::format("{}: {:.2f} dB.", scoring_span(one, outcome), pooled.scored.reduction_db()));
+  if (std::abs(pooled.last.reduction_db()) < 0.2 && one.takes_step()) {
+    lines.emplace_back(
+        "It learnt next to nothing. Check the sign and the delay of the secondary-path estimate, "
+        "that the taps "
+        "reach past the primary path's delay, and the step.");
+  }
+}
+
+void add_single_findings(const Result& result, std::vector<std::string>& lines) {
+  const Case& one = result.cases[0];
+  const Outcome& outcome = result.outcomes[0];
+  const double last = outcome.pooled().last.reduction_db();
+  if (outcome.sound_trials() > 0) {
+    lines.push_back(fmt::format(
+        "Reduction: {:.2f} dB over the whole run, and {:.2f} dB in its last {:.3g} s{}.",
+        outcome.pooled().whole.reduction_db(), last,
+        seconds_of(one, outcome.layout.frames - outcome.layout.last_from),
+        one.trials() > 1
+            ? fmt::format(", averaged over {}", counted(outcome.sound_trials(), "trial"))
+            : ""));
+    if (last < -1)
+      lines.emplace_back(
+          one.takes_step()
+              ? "The run ends louder than it would with no filter. Try a smaller --step."
+              : "The run ends louder than it would with no filter.");
+    if (one.experiment.job == "cancel") {
+      add_echo_findings(one, outcome, lines);
+    } else {
+      add_control_findings(one, outcome, lines);
+    }
+  }
+  if (one.takes_step()) {
+    lines.push_back(one.step_was_searched
+                        ? fmt::format("Step: {:g}, found by trial runs in {:.2g} s.", one.step(),
+                                      one.search_seconds)
+                        : fmt::format("Step: {:g}.", one.step()));
+  }
+  lines.push_back(timing(one, result));
+}
+
+}  // namespace
+
+std::string describe_filter(const Case& one) {
+  const FilterSpec& filter = one.setup->filter;
+  std::vector<std::string> parts{filter.model.name(),
+                                 (filter.eps ? "normalised " : "") + filter.loss.name() + " loss"};
+  for (const auto& regularizer : filter.regularizers) parts.push_back(regularizer.name());
+  parts.push_back(filter.frozen ? "frozen" : filter.optimizer.name());
+  if (filter.schedule) parts.push_back(filter.schedule->name() + " schedule");
+  return fmt::format("{} ({}); {} x {} x {}, {}, block {}", one.experiment.algorithm,
+                     fmt::join(parts, ", "), counted(filter.references, "reference"),
+                     counted(filter.sources(), "source"), counted(filter.mics(), "mic"),
+                     counted(filter.taps, "tap"), filter.block);
+}
+
+std::vector<std::string> findings(const Result& result) {
+  std::vector<std::string> lines;
+  if (result.detail) {
+    add_single_findings(result, lines);
+  } else {
+    lines.push_back(fmt::format("{}: {} cases took {:.3g} s.",
+                                scoring_span(result.cases[0], result.outcomes[0]),
+                                result.cases.size(), result.seconds));
+  }
+  for (size_t index = 0; index < result.cases.size(); ++index) {
+    const auto& engines = result.outcomes[index].engines;
+    if (!engines) continue;
+    lines.push_back(
+        fmt::format("{}: the largest difference is {:.1e} of the peak error. The kernel is {:.0f}x "
+                    "as fast as autograd "
+                    "({:.3g} s against {:.3g} s).",
+                    result.detail ? "Both engines" : result.cases[index].name, engines->difference,
+                    engines->autograd_seconds / engines->kernel_seconds, engines->kernel_seconds,
+                    engines->autograd_seconds));
+  }
+  return lines;
+}
+
+std::string divergence_message(const Result& result) {
+  if (!result.detail) return "Every case diverged. Try smaller steps, or leave --step out.";
+  const Case& one = result.cases[0];
+  const Outcome& outcome = result.outcomes[0];
+  const std::string subject =
+      one.trials() == 1 ? "The run diverged"
+                        : fmt::format("{} of {} trials diverged, the first",
+                                      one.trials() - outcome.sound_trials(), one.trials());
+  const Index frames = outcome.first_diverged()->frames;
+  const std::string when = one.setup->training.epochs > 0 && frames < one.setup->filter.taps
+                               ? "in its epochs"
+                               : fmt::format("at {:.3g} s", seconds_of(one, frames));
+  if (!one.takes_step()) {
+    return fmt::format(
+        "{} {}. {} The results so far are saved.", subject, when,
+        one.setup->filter.frozen
+            ? "The frozen weights make far more noise than they remove: check that they are for "
+              "these paths."
+            : "Give the optimizer a longer memory or a tighter prior, or try --algorithm nlms.");
+  }
+  const auto& step = result.working_step;
+  return fmt::format(
+      "{} {} with step {:g}. {} The results so far are saved.", subject, when, one.step(),
+      step ? fmt::format("Try --step {:g}, which stayed stable in a trial run.", *step)
+           : "No smaller step that was tried stayed stable. Check the secondary-path estimate, and "
+             "that the loss does not overflow at this level.");
+}
+
+}  // namespace antiphase::report
