@@ -67,7 +67,9 @@ torch::Tensor AdaptiveFilter::process(Index count) {
   const Index start = std::exchange(position_, position_ + count);
   const Index history = controller().history();
   const auto output = [&](bool recorded) {
-    const torch::AutoGradMode record(recorded);
+    // Skipping autograd's dispatch is cheaper than switching it off.
+    std::optional<at::AutoDispatchBelowADInplaceOrView> plain;
+    if (!recorded) plain.emplace();
     return controller().forward(frames(reference_, start + past_ - history, history + count));
   };
   if (frozen_) return output(false);
