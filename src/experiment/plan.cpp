@@ -20,10 +20,12 @@ Assignments layered(Assignments older, const Assignments& newer) {
   return older;
 }
 
-// A number needs its setting's name beside it; "adam" does not.
+// A number needs its setting's name beside it; "adam" does not. "aircraft" must not pass for a
+// recording.
 std::string with_label(const std::string& name, const Setting& setting, const std::string& value) {
-  return name + (name.empty() ? "" : ", ") +
-         (setting.is_text() && setting.choices.empty() ? "" : setting.name + "=") + value;
+  std::string prefix = setting.is_text() && setting.choices.empty() ? "" : setting.name + "=";
+  if (setting.name == "noise") prefix = "synthetic ";
+  return name + (name.empty() ? "" : ", ") + prefix + value;
 }
 
 std::vector<NamedExperiment> combinations(const NamedExperiment& base,

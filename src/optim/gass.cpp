@@ -36,7 +36,7 @@ class GradientAdaptiveSgd final : public ObservingOptimizer {
 
 kernel::GradientAdaptiveStep gradient_adaptive_rule(const Options& options,
                                                     const StepContext& context) {
-  const double most = options.number_or("max", context.step);
+  const double most = options.number_or("max", std::max(context.step, options.number_or("min", 0)));
   return {.rho = options.number_or("rho", 0.1 * most / context.gradient_energy),
           .least = options.number_or("min", most / 100, most),
           .most = most};

@@ -36,7 +36,7 @@ class VariableStepSgd final : public ObservingOptimizer {
 // By default the step is at its most while the error is as loud as the disturbance.
 kernel::VariableStep variable_step_rule(const Options& options, const StepContext& context) {
   const double alpha = options.number("alpha", 0, 1);
-  const double most = options.number_or("max", context.step);
+  const double most = options.number_or("max", std::max(context.step, options.number_or("min", 0)));
   const double energy =
       static_cast<double>(context.mics) * context.levels.disturbance * context.levels.disturbance;
   return {.alpha = alpha,

@@ -74,6 +74,7 @@ Json case_json(const Case& one, const Outcome& outcome) {
                        {"autograd_seconds", engines->autograd_seconds},
                        {"speed_ratio", engines->autograd_seconds / engines->kernel_seconds}};
   }
+  for (const InputLine& line : one.inputs->lines) json["inputs"][line.role] = line.name;
   json["notes"] = one.notes;
   return json;
 }

@@ -13,6 +13,7 @@ TEST_F(AncCommand, RunsWithNoInputsAndWritesEveryResult) {
   const auto figures = summary(folder);
   EXPECT_EQ(figures["engine"], "kernel");
   EXPECT_EQ(figures["device"], "cpu");
+  EXPECT_EQ(figures["inputs"]["reference"], "synthetic aircraft noise");
   EXPECT_EQ(figures["samples"], 32000);
   EXPECT_GT(figures["reduction_db"], 5);
   EXPECT_GT(figures["adapt_seconds"], 0);

@@ -48,7 +48,7 @@ TEST_F(SweepCommand, EveryRegularizerSparesTheSources) {
 
 TEST_F(SweepCommand, ThePapersExperimentsRun) {
   ASSERT_EQ(run_shipped("anc-paper"), 0) << printed;
-  EXPECT_GT(case_named("anc-paper", "McFxNLMS, aircraft")["final_reduction_db"], 5);
+  EXPECT_GT(case_named("anc-paper", "McFxNLMS, synthetic aircraft")["final_reduction_db"], 5);
   ASSERT_EQ(run_shipped("echo-paper", "--trials 2"), 0) << printed;
   EXPECT_EQ(summary("echo-paper")["cases"].size(), 12);
 }

@@ -110,6 +110,13 @@ TEST_F(Cancel, KalmanLeavesTheMixtureAloneWhenTheReferenceIsUnrelated) {
   }
 }
 
+TEST_F(Cancel, ALeastStepAboveTheDefaultOneIsKept) {
+  for (const std::string optimizer : {"optimizer=vss", "optimizer=gass"}) {
+    EXPECT_NEAR(snr_out({"algorithm=lms", optimizer + ":min=0.05,max=auto", "step=0.001"}),
+                snr_out({"algorithm=lms", "step=0.05"}), 1e-3);
+  }
+}
+
 TEST_F(Cancel, RefusesPartsThatCannotWorkTogether) {
   const auto why = [](const char* job, const std::vector<std::string>& settings) {
     return refusal([&] { run_settings(job, settings); });
