@@ -54,6 +54,12 @@ TEST_F(Anc, TheDefaultStepIsWithin3DecibelsOfTheBestOnRandomRigs) {
   }
 }
 
+TEST_F(Anc, TheLibraryRunsAnExperimentInOneCall) {
+  Experiment experiment;
+  experiment.noise = "traffic";
+  EXPECT_GT(run(experiment).outcomes[0].pooled().whole.reduction_db(), 10);
+}
+
 TEST_F(Anc, DefaultsDoNotDependOnUnits) {
   for (const std::string algorithm : {"algorithm=nlms", "algorithm=lms"}) {
     save_rig(1, 1, 1);
