@@ -37,7 +37,7 @@ AnfisController::Settings read_settings(const Options& options, const ModelSizes
                                               {"pure", Layout::kPure}};
   AnfisController::Settings settings;
   settings.layout = layouts.at(options.choice("layout", {"parallel", "before", "after", "pure"}));
-  const bool cascaded = settings.layout == Layout::kBefore || settings.layout == Layout::kAfter;
+  const bool cascaded = settings.cascaded();
   if (!options.is_auto("lags")) {
     settings.lags = options.integers("lags", 0, limits::kTaps);
   } else if (cascaded) {

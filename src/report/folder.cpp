@@ -34,6 +34,8 @@ std::vector<std::string> result_files(const fs::path& folder) {
   return names;
 }
 
+io::Path staging_of(const Checkpoint& checkpoint) { return checkpoint.folder() / "staged"; }
+
 // Makes the folder, and says whether it is new.
 io::Path claim(const io::Path& wanted, const std::string& job, bool& created) {
   io::Path folder = wanted;
@@ -74,14 +76,14 @@ std::vector<std::string> ResultFolder::earlier_files() const { return result_fil
 
 io::Path ResultFolder::stage(const std::string& name) const {
   if (!is_result_file(name)) throw std::logic_error(name + " is not listed as a result file");
-  const io::Path staging = checkpoint_.folder() / "staged";
+  const io::Path staging = staging_of(checkpoint_);
   fs::create_directory(staging);
   return staging / name;
 }
 
 void ResultFolder::commit() const {
   for (const std::string& name : result_files(folder_)) fs::remove(folder_ / name);
-  const io::Path staging = checkpoint_.folder() / "staged";
+  const io::Path staging = staging_of(checkpoint_);
   const std::vector<std::string> staged = result_files(staging);
   for (const std::string& name : std::views::reverse(staged))
     fs::rename(staging / name, folder_ / name);

@@ -25,6 +25,8 @@ class AnfisController : public Controller {
     AnfisShape shape;
     std::optional<double> premise_step;
     HybridOptions hybrid;
+
+    bool cascaded() const { return layout == Layout::kBefore || layout == Layout::kAfter; }
   };
 
   AnfisController(const Settings& settings, const ModelContext& context);
@@ -41,9 +43,7 @@ class AnfisController : public Controller {
                      Index epochs) override;
 
  private:
-  bool cascaded() const {
-    return settings_.layout == Layout::kBefore || settings_.layout == Layout::kAfter;
-  }
+  bool cascaded() const { return settings_.cascaded(); }
   /// [run, longest lag + T, channel] to the ANFIS's scaled inputs, [run, system, T, input].
   torch::Tensor lagged(const torch::Tensor& window) const;
   /// The ANFIS over a window, in the signals' units, as [run, T, channel].
