@@ -46,18 +46,25 @@ add_library(antiphase_autograd OBJECT
   models/anfis_controller.cpp
   models/anfis_model.cpp
   models/convolution.cpp
+  models/expansion.cpp
   models/filterbank.cpp
   models/fir.cpp
+  models/flann.cpp
   models/hybrid_learning.cpp
   models/members.cpp
+  models/mlp.cpp
   models/subband_fir.cpp
   models/tensors.cpp
   models/torch_file.cpp
+  models/volterra.cpp
   optim/adagrad.cpp
   optim/adam.cpp
   optim/adamw.cpp
+  optim/curvature.cpp
+  optim/effort_guard.cpp
   optim/gass.cpp
   optim/kalman.cpp
+  optim/newton.cpp
   optim/observing_optimizer.cpp
   optim/rls.cpp
   optim/rmsprop.cpp
@@ -66,7 +73,8 @@ add_library(antiphase_autograd OBJECT
   sim/autograd_engine.cpp
   sim/plant.cpp
   sim/subband_engine.cpp
-  sim/torch_engine.cpp)
+  sim/torch_engine.cpp
+  sim/wiener.cpp)
 target_link_libraries(antiphase_autograd PUBLIC antiphase_kernel torch)
 target_include_directories(antiphase_autograd SYSTEM PUBLIC ${TORCH_INCLUDE_DIRS})
 if(NOT ANTIPHASE_SEPARATE_FILES)
@@ -79,6 +87,7 @@ add_library(antiphase
   $<TARGET_OBJECTS:antiphase_autograd>
   adapt/kernel_adapter.cpp
   experiment/anc_inputs.cpp
+  experiment/bound.cpp
   experiment/cancel_inputs.cpp
   experiment/case.cpp
   experiment/checkpoint.cpp
@@ -86,12 +95,14 @@ add_library(antiphase
   experiment/echo_timing.cpp
   experiment/experiment.cpp
   experiment/filter_choice.cpp
+  experiment/identification.cpp
   experiment/inputs.cpp
   experiment/jobs.cpp
   experiment/outcome.cpp
   experiment/plan.cpp
   experiment/plan_file.cpp
   experiment/registry.cpp
+  experiment/rig.cpp
   experiment/step_search.cpp
   experiment/study.cpp
   experiment/training_choice.cpp
@@ -112,6 +123,7 @@ add_library(antiphase
   report/findings.cpp
   report/folder.cpp
   report/fuzzy_report.cpp
+  report/identification_report.cpp
   report/page.cpp
   report/plot.cpp
   report/summary.cpp
@@ -121,10 +133,15 @@ add_library(antiphase
   sim/alignment.cpp
   sim/divergence.cpp
   sim/echo.cpp
+  sim/excitation.cpp
   sim/kernel_engine.cpp
+  sim/kernel_loop.cpp
   sim/meter.cpp
+  sim/modelling_engine.cpp
   sim/noise.cpp
+  sim/path_effects.cpp
   sim/scene.cpp
+  sim/signal_effects.cpp
   sim/simulation.cpp
   sim/sizing.cpp
   sim/sketch.cpp

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "antiphase/experiment/identification.hpp"
 #include "antiphase/experiment/plan.hpp"
 
 namespace antiphase::cli {
@@ -31,6 +32,18 @@ int run_plan(Plan plan, const Session& session);
 
 /// Makes the result of a sweep from the folders of its shards.
 int merge(const std::vector<std::string>& folders, Session session);
+
+struct ExcitationRequest {
+  std::string file;
+  std::string kind = "noise";
+  Index sources = 1;
+  double seconds = 10;
+  Index seed = 1;
+};
+
+int write_excitation(const ExcitationRequest& request, const IdentifyRequest& recording,
+                     const Session& session);
+int identify_paths(const IdentifyRequest& request, const Session& session);
 
 /// Every component, with its options.
 std::string component_list();

@@ -4,6 +4,7 @@
 
 #include "antiphase/core/error.hpp"
 
+#include "antiphase/core/limits.hpp"
 #include "antiphase/experiment/plan_file.hpp"
 #include "antiphase/kernel/simd.hpp"
 #include "commands.hpp"
@@ -74,6 +75,51 @@ CLI::App* add_job(CLI::App& app, const std::string& name, const std::string& hel
   return command;
 }
 
+void add_identify(CLI::App& app, IdentifyRequest& recording, ExcitationRequest& excitation,
+                  Session& session) {
+  CLI::App* command =
+      app.add_subcommand("identify", "Measure paths from a recording of noise or a sweep");
+  // A number is checked as the setting of that name is.
+  const auto number = [&]<class Value>(const std::string& name, auto& target,
+                                       std::optional<Value> Experiment::* field, const char* help) {
+    const auto take = [&target, name, field](const std::string& text) {
+      Experiment checked;
+      find_setting(name).set(checked, text);
+      if (checked.*field) target = *(checked.*field);
+    };
+    return command->add_option_function<std::string>("--" + name, take, help)
+        ->option_text("NUMBER");
+  };
+  command->add_option("--input", recording.input, "What the loudspeakers played, as [time, source]")
+      ->option_text("FILE");
+  command
+      ->add_option("--output", recording.output,
+                   "What the microphones heard meanwhile, as [time, mic]")
+      ->option_text("FILE");
+  number("taps", recording.taps, &Experiment::taps,
+         "The length of the paths (default: what stands out from the noise, up to 0.5 s)");
+  number("rate", recording.rate, &Experiment::rate,
+         "Hertz (default: the recording's, or 16000 for an excitation)");
+  CLI::Option* writing =
+      command->add_option("--write-excitation", excitation.file, "Write an input to play, and stop")
+          ->option_text("FILE.wav")
+          ->group("Excitation");
+  for (CLI::Option* option :
+       {command
+            ->add_option("--excitation", excitation.kind,
+                         "Noise on all sources at once (the default), or a sweep on each in turn")
+            ->check(CLI::IsMember({"noise", "sweep"}))
+            ->option_text("noise|sweep"),
+        command->add_option("--sources", excitation.sources, "How many loudspeakers (default: 1)")
+            ->check(CLI::Range(Index{1}, limits::kChannels))
+            ->option_text("NUMBER"),
+        number("seconds", excitation.seconds, &Experiment::seconds, "Its length (default: 10)"),
+        number("seed", excitation.seed, &Experiment::seed, "Of the noise (default: 1)")}) {
+    option->group("Excitation")->needs(writing);
+  }
+  add_destination(*command, session);
+}
+
 int dispatch(int argc, char** argv) {
   CLI::App app("Adaptive filtering by automatic differentiation.", "antiphase");
   app.set_version_flag("--version", [] {
@@ -92,6 +138,9 @@ int dispatch(int argc, char** argv) {
   add_job(app, "run", "Run an experiment file; flags override it", flags, session)
       ->add_option("experiment", file, "A TOML file")
       ->required();
+  IdentifyRequest recording;
+  ExcitationRequest excitation;
+  add_identify(app, recording, excitation, session);
   std::vector<std::string> shards;
   CLI::App* merging = app.add_subcommand(
       "merge", "Make a sweep's result from its shards, in their first folder or in --out");
@@ -114,6 +163,9 @@ int dispatch(int argc, char** argv) {
     fmt::print("{}", component_list());
     return kDone;
   }
+  if (command == "identify")
+    return excitation.file.empty() ? identify_paths(recording, session)
+                                   : write_excitation(excitation, recording, session);
   if (command == "merge") return merge(shards, session);
   Plan plan = command == "run" ? parse_plan(file, io::read_file(file)) : Plan{command, {}, {}};
   plan.override_with(flags);

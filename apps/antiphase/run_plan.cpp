@@ -1,7 +1,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <regex>
 #include <set>
 
 #include "antiphase/core/error.hpp"
@@ -38,47 +37,21 @@ std::string request_of(std::vector<NamedExperiment> experiments) {
   return format_plan(experiments);
 }
 
-// Only a result, which summary.json marks, or the wreck of one may be replaced.
-void refuse_earlier_result(const ResultFolder& folder, const Session& session) {
-  const std::vector<std::string> earlier = folder.earlier_files();
-  if (earlier.empty()) return;
-  if (earlier[0] != "summary.json" && !folder.checkpoint().exists()) {
-    refuse("{} holds a file that a result would replace: {}. Move it, or choose another --out.",
-           folder.path().string(), earlier[0]);
-  }
-  if (!session.overwrite)
-    refuse("{} already holds a result. Choose another --out, or add --overwrite.",
-           folder.path().string());
-}
-
-void refuse_replacing_inputs(const ResultFolder& folder,
-                             const std::vector<NamedExperiment>& experiments) {
-  std::set<io::Path> inputs;
+std::set<std::string> input_files(const std::vector<NamedExperiment>& experiments) {
+  std::set<std::string> inputs;
   for (const Setting& setting : settings()) {
     for (size_t i = 0; setting.is_file && i < experiments.size(); ++i)
       inputs.insert(setting.get(experiments[i].experiment));
   }
-  for (const std::string& name : folder.earlier_files()) {
-    for (const io::Path& input : inputs) {
-      if (std::error_code missing;
-          !equivalent(io::InputName::parse(input).file, folder.path() / name, missing))
-        continue;
-      refuse("The result would replace its own input {}. Choose another --out.", input.string());
-    }
-  }
-}
-
-std::string shell_word(const std::string& text) {
-  if (text.find_first_of(" \t'\"\\$`&|;<>()*?[]{}#~!") == std::string::npos) return text;
-  return "'" + std::regex_replace(text, std::regex("'"), "'\\''") + "'";
+  return inputs;
 }
 
 // Null if another shard has written the manifest meanwhile: that one counts.
 std::optional<Checkpoint::Manifest> start(const ResultFolder& folder,
                                           const std::vector<NamedExperiment>& experiments,
                                           const Session& session, Index shards) {
-  refuse_earlier_result(folder, session);
-  refuse_replacing_inputs(folder, experiments);
+  folder.refuse_earlier_result(session.overwrite);
+  folder.refuse_replacing(input_files(experiments));
   std::vector<Case> cases = prepare(experiments);
   print_opening(cases);
   show_progress("Trying steps...");
@@ -164,7 +137,7 @@ int run_plan(Plan plan, const Session& session) {
 int merge(const std::vector<std::string>& folders, Session session) {
   if (session.folder.empty()) session.folder = folders[0];
   const ResultFolder folder(session.folder, "merge", false);
-  refuse_earlier_result(folder, session);
+  folder.refuse_earlier_result(session.overwrite);
   for (const io::Path source : folders) {
     const Checkpoint shards(source / "checkpoint");
     if (!shards.exists())

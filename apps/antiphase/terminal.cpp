@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cmath>
 #include <csignal>
+#include <regex>
 
 #include "antiphase/report/findings.hpp"
 #include "antiphase/report/tables.hpp"
@@ -27,6 +28,11 @@ void request_stop(int number) {
 }
 
 }  // namespace
+
+std::string shell_word(const std::string& text) {
+  if (text.find_first_of(" \t'\"\\$`&|;<>()*?[]{}#~!") == std::string::npos) return text;
+  return "'" + std::regex_replace(text, std::regex("'"), "'\\''") + "'";
+}
 
 void show_progress(const std::string& line) {
   if (isatty(STDERR_FILENO) != 0) std::fputs(("\r\033[K" + line).c_str(), stderr);

@@ -5,6 +5,9 @@
 
 namespace antiphase::cli {
 
+/// The text as one word of a shell command.
+std::string shell_word(const std::string& text);
+
 /// Replaces the line of progress, where a person can see it.
 void show_progress(const std::string& line);
 

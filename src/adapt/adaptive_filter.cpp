@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "antiphase/core/saturation.hpp"
 #include "antiphase/models/members.hpp"
 #include "antiphase/models/tensors.hpp"
 
@@ -57,8 +58,14 @@ void AdaptiveFilter::feed(const torch::Tensor& reference) {
   }
 }
 
+torch::Tensor AdaptiveFilter::preview(const torch::Tensor& reference) const {
+  const torch::NoGradGuard no_grad;
+  const Index history = controller().history();
+  return controller().forward(last_frames(extend(reference_, history, reference), history + 1));
+}
+
 bool AdaptiveFilter::uses_filtered_reference(Index count) const {
-  return fir_ != nullptr && !identity_ && count <= kLongestFilteredBlock;
+  return fir_ != nullptr && !parts_.saturation && !identity_ && count <= kLongestFilteredBlock;
 }
 
 torch::Tensor AdaptiveFilter::process(Index count) {
@@ -83,7 +90,8 @@ torch::Tensor AdaptiveFilter::process(Index count) {
   } else {
     // The paper's Figure 3: the last L − 1 outputs again, at today's weights, and then through Ŝ.
     const torch::Tensor recent = controller().forward(frames(reference_, start, past_ + count));
-    error_share_ = identity_ ? -recent : negated_estimate_(recent);
+    const torch::Tensor emitted = saturated(recent, parts_.saturation);
+    error_share_ = identity_ ? -emitted : negated_estimate_(emitted);
     output_ = last_frames(recent, count);
   }
   if (parts_.eps) error_share_ = error_share_ * frames(normalizers_, start, count);
@@ -113,7 +121,7 @@ torch::Tensor AdaptiveFilter::error_at_todays_weights(const torch::Tensor& error
   const torch::NoGradGuard no_grad;
   const Index history = negated_estimate_.history();
   if (history == 0) return error;
-  played_ = extend(played_, history, output_);
+  played_ = extend(played_, history, saturated(output_, parts_.saturation));
   return error - negated_estimate_(played_) + share;
 }
 
@@ -144,7 +152,7 @@ Snapshot AdaptiveFilter::snapshot() const {
   save_module(controller(), "model.", saved.learnt);
   for (size_t i = 0; i < parts_.losses.size(); ++i)
     save_module(*parts_.losses[i], fmt::format("loss{}.", i), saved.learnt);
-  saved.learnt["frames"] = {{}, {static_cast<double>(learnt_)}};
+  saved.learnt["frames"] = Array::scalar(learnt_);
   save_history(reference_, past_, "reference", saved.history);
   save_history(played_, negated_estimate_.history(), "played", saved.history);
   if (weighting_) save_history(errors_, weighting_->history(), "error", saved.history);
@@ -158,7 +166,7 @@ void AdaptiveFilter::restore(const Snapshot& snapshot) {
   load_module(controller(), "model.", snapshot.learnt);
   for (size_t i = 0; i < parts_.losses.size(); ++i)
     load_module(*parts_.losses[i], fmt::format("loss{}.", i), snapshot.learnt);
-  learnt_ = static_cast<Index>(snapshot.learnt.at("frames").values.at(0));
+  learnt_ = count_in(snapshot.learnt, "frames");
   reference_ = load_history(snapshot.history, "reference", one_.options());
   played_ = load_history(snapshot.history, "played", one_.options());
   errors_ = load_history(snapshot.history, "error", one_.options());

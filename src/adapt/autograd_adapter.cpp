@@ -92,7 +92,9 @@ AdaptiveFilter make_adaptive_filter(const FilterSpec& spec, std::span<const doub
     parts.losses.push_back(regularizer.type->make(regularizer.options, context));
   }
   parts.optimizer = spec.optimizer.type->make(
-      spec.optimizer.options, {spec.step_context(std::ranges::max(steps)), *parts.controller});
+      spec.optimizer.options, {spec.step_context(std::ranges::max(steps)), *parts.controller,
+                               spec.sizes(std::ssize(steps)), spec.estimate});
+  parts.saturation = spec.saturation;
   parts.estimate = spec.model.type->in_subbands ? FirMatrix::identity(context.mics) : spec.estimate;
   parts.eps = spec.eps;
   if (!spec.mic_weights.empty()) {

@@ -8,6 +8,7 @@ namespace antiphase {
 std::string kernel_gap(const FilterSpec& spec) {
   if (spec.model.name() != "fir") return "the model " + spec.model.name();
   if (spec.frozen) return "";
+  if (spec.saturation) return "saturation in the estimate";
   if (spec.schedule) return "a schedule";
   if (spec.clip) return "clipping";
   if (spec.loss.name() != "squared") return "the loss " + spec.loss.name();

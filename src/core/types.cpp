@@ -34,6 +34,13 @@ Signal Signal::select(std::span<const Index> picked) const {
   return part;
 }
 
+Signal Signal::beside(const Signal& other) const {
+  Signal both(frames, channels + other.channels);
+  for (Index time = 0; time < frames; ++time)
+    std::copy_n(other.row(time), other.channels, std::copy_n(row(time), channels, both.row(time)));
+  return both;
+}
+
 void Signal::append(const Signal& more) {
   channels = more.channels;
   frames += more.frames;
@@ -54,9 +61,11 @@ FirMatrix FirMatrix::identity(Index channels) {
 
 FirMatrix FirMatrix::tap_range(Index first, Index count) const {
   FirMatrix part(outputs, inputs, count);
-  const Index kept = std::min(count, taps - first);
+  const Index skipped = std::max<Index>(-first, 0);
+  const Index kept = std::min(count, taps - first) - skipped;
   for (Index filter = 0; kept > 0 && filter < outputs * inputs; ++filter) {
-    std::copy_n(&values[filter * taps + first], kept, &part.values[filter * count]);
+    std::copy_n(&values[filter * taps + first + skipped], kept,
+                &part.values[filter * count + skipped]);
   }
   return part;
 }

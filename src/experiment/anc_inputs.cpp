@@ -3,7 +3,9 @@
 #include "antiphase/core/limits.hpp"
 #include "antiphase/experiment/inputs.hpp"
 #include "antiphase/experiment/registry.hpp"
+#include "antiphase/experiment/rig.hpp"
 #include "antiphase/sim/noise.hpp"
+#include "antiphase/sim/signal_effects.hpp"
 #include "antiphase/sim/synthetic_paths.hpp"
 
 namespace antiphase {
@@ -31,9 +33,21 @@ void require_consistent(const Experiment& experiment) {
   if (!has_noise_path && !experiment.secondary.empty()) {
     refuse("{} needs a noise to cancel. Add --primary, or --disturbance.", experiment.secondary);
   }
-  if (!experiment.disturbance.empty() && experiment.reference.empty()) {
-    refuse("{} needs the --reference that was recorded with it.", experiment.disturbance);
+  if (experiment.secondary.empty() &&
+      !(experiment.primary_denominator + experiment.secondary_denominator).empty())
+    refuse("A denominator needs its numerators. Add --primary and --secondary.");
+  refuse_both(experiment.reference_after, experiment.noise_after,
+              "--reference-after and --noise-after");
+  if (experiment.disturbance.empty()) return;
+  if (experiment.reference.empty() && experiment.control != "feedback") {
+    refuse("{} needs the --reference that was recorded with it, or --control feedback.",
+           experiment.disturbance);
   }
+  if (!(experiment.primary_after + experiment.reference_after + experiment.noise_after +
+        experiment.distortion + experiment.primary_denominator)
+           .empty())
+    refuse("{} was recorded, so its noise and its primary path cannot be changed. Use --primary.",
+           experiment.disturbance);
 }
 
 void add_synthetic_paths(Experiment& experiment, AncFiles& files) {
@@ -56,11 +70,13 @@ AncFiles open_files(Experiment& experiment) {
   if (!experiment.reference.empty()) files.reference = io::open_signal(experiment.reference);
   if (!experiment.disturbance.empty()) files.disturbance = io::open_signal(experiment.disturbance);
   if (!experiment.primary.empty())
-    files.primary = io::read_paths(experiment.primary, experiment.primary_axes);
+    files.primary =
+        read_rig_paths(experiment.primary, experiment.primary_denominator, experiment.primary_axes);
   if (experiment.secondary.empty()) {
     add_synthetic_paths(experiment, files);
   } else {
-    files.secondary = io::read_paths(experiment.secondary, experiment.secondary_axes);
+    files.secondary = read_rig_paths(experiment.secondary, experiment.secondary_denominator,
+                                     experiment.secondary_axes);
   }
   if (!experiment.secondary_estimate.empty()) {
     files.estimate = io::read_paths(experiment.secondary_estimate, experiment.secondary_axes);
@@ -70,39 +86,24 @@ AncFiles open_files(Experiment& experiment) {
 
 // A recording's rate says nothing of the paths', so only the paths can set the rate of the run.
 double rate_of(const AncFiles& files) {
-  const auto refuse_unknown = [](const std::string& name) {
-    refuse(
-        "{} stores no sample rate. Give it with --rate, as in --rate 16000; audio at another rate "
-        "is then resampled.",
-        name);
-  };
   for (const auto* file : {&files.secondary, &files.primary, &files.estimate}) {
-    if (*file && (*file)->rate == 0) refuse_unknown((*file)->name);
+    if (*file && (*file)->rate == 0) refuse_unknown_rate((*file)->name);
   }
   for (const auto* file : {&files.reference, &files.disturbance}) {
-    if (*file && (*file)->source.rate == 0) refuse_unknown((*file)->source.name);
+    if (*file && (*file)->source.rate == 0) refuse_unknown_rate((*file)->source.name);
   }
   return files.secondary->rate;
 }
 
-io::SignalFile generate_noise(Experiment& experiment, double rate) {
-  const auto noise = registry::find(noise_types(), "noise",
-                                    experiment.noise.empty() ? "aircraft" : experiment.noise);
-  experiment.noise = noise.options.spec();
+io::SignalFile generate_noise(std::string& spec, Experiment& experiment, Index seed) {
+  const auto noise = registry::find(noise_types(), "noise", spec.empty() ? "aircraft" : spec);
+  spec = noise.options.spec();
   experiment.seconds = experiment.seconds.value_or(kSyntheticSeconds);
-  return {synthetic_noise(*noise.type, noise.options, rate, frames_in(*experiment.seconds, rate),
-                          *experiment.seed),
-          io::Format::kAudio,
-          {}};
-}
-
-void require_same(const char* noun, const std::string& one, Index one_count,
-                  const std::string& other, Index other_count) {
-  if (one_count == other_count) return;
-  refuse(
-      "{} has {}, but {} has {}. Check the files, and name their axes with --primary-axes or "
-      "--secondary-axes if they are not mic, then source.",
-      one, counted(one_count, noun), other, other_count);
+  const double rate = *experiment.rate;
+  return {
+      synthetic_noise(*noise.type, noise.options, rate, frames_in(*experiment.seconds, rate), seed),
+      io::Format::kAudio,
+      {}};
 }
 
 Source feed_primary_inputs(const Source& reference, const io::PathFile& primary, Inputs& inputs) {
@@ -114,9 +115,86 @@ Source feed_primary_inputs(const Source& reference, const io::PathFile& primary,
         "with --primary-axes.",
         reference.name, reference.channels, primary.name, counted(wanted, "reference"));
   }
-  inputs.notes.push_back(fmt::format(
-      "The one channel of the reference feeds all {} inputs of the primary path.", wanted));
+  const std::string note = fmt::format(
+      "The one channel of the reference feeds all {} inputs of the primary path.", wanted);
+  if (std::ranges::count(inputs.notes, note) == 0) inputs.notes.push_back(note);
   return select_channels(reference, std::vector<Index>(wanted, 0));
+}
+
+// The noise that reaches the primary paths. It sets the length of the run, and the time of a
+// change.
+Source open_noise(Experiment& experiment, const AncFiles& files, Inputs& inputs) {
+  Scene& scene = inputs.scene;
+  const auto open = [&](const char* role, const io::SignalFile& file) {
+    return feed_primary_inputs(inputs.add_signal(role, file), *files.primary, inputs);
+  };
+  scene.random = !files.reference || !experiment.noise_after.empty();
+  const Source first =
+      open("reference", files.reference
+                            ? *files.reference
+                            : generate_noise(experiment.noise, experiment, *experiment.seed));
+  if (experiment.reference_after.empty() && experiment.noise_after.empty()) {
+    inputs.set_length({first}, experiment.seconds);
+    scene.change_at = change_frame(experiment, scene.rate, scene.frames);
+    return first;
+  }
+  const Source second =
+      open("reference after",
+           experiment.noise_after.empty()
+               ? io::open_signal(experiment.reference_after)
+               : generate_noise(experiment.noise_after, experiment, *experiment.seed + 1));
+  const Index frames =
+      experiment.seconds ? frames_in(*experiment.seconds, scene.rate) : 2 * first.frames;
+  scene.change_at = std::min(change_frame(experiment, scene.rate, frames), first.frames);
+  const Source both = followed_by(first, scene.change_at, second);
+  inputs.set_length({both}, experiment.seconds);
+  return both;
+}
+
+std::vector<double> distortion_of(const std::string& text) {
+  std::vector<double> coefficients;
+  for (const std::string& item : split(text, '/'))
+    coefficients.push_back(
+        number_in_range("Each of --distortion, as in 0.5/0.2,", item, -1e9, 1e9));
+  return coefficients;
+}
+
+// Returns the first primary paths.
+FirMatrix add_simulated_noise(Experiment& experiment, const AncFiles& files, Inputs& inputs) {
+  Scene& scene = inputs.scene;
+  const Source noise = open_noise(experiment, files, inputs);
+  const auto through = [&](const char* role, const io::PathFile& file) {
+    require_same("mic", file.name, file.paths.outputs, files.secondary->name,
+                 files.secondary->paths.outputs);
+    require_same("reference", file.name, file.paths.inputs, files.primary->name, noise.channels);
+    const FirMatrix paths = inputs.add_paths(role, file, "reference");
+    return std::pair(paths,
+                     through_primary_path(noise, paths, distortion_of(experiment.distortion)));
+  };
+  const auto [primary, open] = through("primary", *files.primary);
+  scene.open = open;
+  scene.references = noise.channels;
+  if (!experiment.primary_after.empty())
+    scene.open = switched(
+        open,
+        through("primary after", io::read_paths(experiment.primary_after, experiment.primary_axes))
+            .second,
+        scene.change_at);
+  return primary;
+}
+
+void add_recorded_noise(const Experiment& experiment, const AncFiles& files, Inputs& inputs) {
+  Scene& scene = inputs.scene;
+  std::vector<Source> signals;
+  if (files.reference) signals.push_back(inputs.add_signal("reference", *files.reference));
+  signals.push_back(inputs.add_signal("disturbance", *files.disturbance));
+  require_same("mic", files.secondary->name, files.secondary->paths.outputs, signals.back().name,
+               signals.back().channels);
+  scene.open = side_by_side(signals.front(), signals.back());
+  scene.references = signals.front().channels;
+  inputs.set_length(signals, experiment.seconds);
+  scene.change_at = change_frame(experiment, scene.rate, scene.frames);
+  inputs.columns = files.disturbance->columns;
 }
 
 }  // namespace
@@ -128,32 +206,19 @@ Inputs load_anc(Experiment& experiment) {
   Scene& scene = inputs.scene;
   scene.rate = experiment.rate ? *experiment.rate : rate_of(files);
   experiment.rate = scene.rate;
-  scene.random = !files.reference;
 
-  const io::SignalFile reference_file =
-      files.reference ? *files.reference : generate_noise(experiment, scene.rate);
-  Source reference = inputs.add_signal("reference", reference_file);
-  const io::PathFile& secondary = *files.secondary;
+  std::optional<FirMatrix> primary;
   if (files.primary) {
-    require_same("mic", files.primary->name, files.primary->paths.outputs, secondary.name,
-                 secondary.paths.outputs);
-    reference = feed_primary_inputs(reference, *files.primary, inputs);
-    scene.open =
-        through_primary_path(reference, inputs.add_paths("primary", *files.primary, "reference"));
-    inputs.set_length({reference}, experiment.seconds);
+    primary = add_simulated_noise(experiment, files, inputs);
   } else {
-    const Source disturbance = inputs.add_signal("disturbance", *files.disturbance);
-    require_same("mic", secondary.name, secondary.paths.outputs, disturbance.name,
-                 disturbance.channels);
-    scene.open = side_by_side(reference, disturbance);
-    inputs.set_length({reference, disturbance}, experiment.seconds);
-    inputs.columns = files.disturbance->columns;
+    add_recorded_noise(experiment, files, inputs);
   }
-  if (inputs.columns.empty() && reference_file.format == io::Format::kTable) {
+  const io::PathFile& secondary = *files.secondary;
+  if (inputs.columns.empty() && files.reference && files.reference->format == io::Format::kTable) {
     for (Index mic = 1; mic <= secondary.paths.outputs; ++mic)
       inputs.columns.push_back(fmt::format("mic {}", mic));
   }
-  scene.references = reference.channels;
+
   inputs.estimate = scene.secondary = inputs.add_paths("secondary", secondary, "source");
   if (files.estimate) {
     require_same("mic", files.estimate->name, files.estimate->paths.outputs, secondary.name,
@@ -162,6 +227,7 @@ Inputs load_anc(Experiment& experiment) {
                  secondary.paths.inputs);
     inputs.estimate = inputs.add_paths("estimate", *files.estimate, "source");
   }
+  add_rig_effects(experiment, primary, inputs);
   return inputs;
 }
 

@@ -23,7 +23,7 @@ namespace {
 constexpr double kRelativeEps = 1e-3;
 
 bool shapes_inputs(const Setting& setting) {
-  return setting.group == "Inputs" || setting.name == "seed";
+  return setting.group == "Inputs" || setting.group == "Rig" || setting.name == "seed";
 }
 
 // The values of the settings that `matters` picks, as a key to what was worked out from them.
@@ -50,6 +50,9 @@ std::vector<double> fingerprint_of(const Setup& setup, const Survey& found) {
   figures.insert(figures.end(),
                  {static_cast<double>(setup.scene.frames), signature(setup.scene.secondary.values),
                   signature(filter.estimate.values)});
+  if (setup.scene.later_secondary)
+    figures.push_back(signature(setup.scene.later_secondary->values));
+  for (const Link& link : setup.scene.returns) figures.push_back(signature(link.paths.values));
   if (filter.initial_taps) figures.push_back(signature(filter.initial_taps->values));
   for (const auto& [name, array] : filter.initial_parameters)
     figures.push_back(signature(array.values));
@@ -125,6 +128,7 @@ class Preparer {
         prepared.inputs->scene, choose_filter(experiment, *prepared.inputs, prepared.notes), {}};
     plan_training(experiment, setup);
     setup.backend = choose_backend(experiment, setup, comparison_);
+    require_memory(experiment, setup);
     if (!setup.scene.random && prepared.trials() > 1) {
       prepared.notes.emplace_back(
           "Nothing in this experiment is random, so its trials are all the same.");
@@ -135,6 +139,10 @@ class Preparer {
     prepared.loudest = found.loudest;
     prepared.fingerprint = fingerprint_of(setup, found);
     align(prepared, setup);
+    if (experiment.online_modelling) {
+      choose_modelling(*experiment.online_modelling, setup);
+      require_memory(experiment, setup);
+    }
     if (setup.filter.eps) {
       experiment.eps = setup.filter.eps =
           experiment.eps.value_or(kRelativeEps * found.levels.normalizer);

@@ -66,7 +66,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Score, trial, frames, diverged, whole, scored
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EngineComparison, difference, kernel_seconds, autograd_seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, layout, scores, curve, segments, db_sums, db_squares,
                                    seconds, engines)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Detail, sketch, weights, fuzzy_systems, parameters)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Detail, sketch, weights, fuzzy_systems, parameters,
+                                                estimate)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobResult, outcomes, detail)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SimulationState, progress, snapshot)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobState, main, shadow, largest_difference, largest_error,

@@ -87,6 +87,12 @@ void require_compatible(const FilterSpec& filter, const FirMatrix& secondary) {
         "--mic-weights or --clip. Use --loss squared alone, or another optimizer.",
         optimizer.info.name);
   }
+  if (optimizer.holds_curvature && filter.model.name() != "fir") {
+    refuse(
+        "The optimizer {} knows the curvature of a plain FIR filter only. Use --model fir, or "
+        "another optimizer.",
+        optimizer.info.name);
+  }
   if (optimizer.sets_its_own_rate && filter.schedule) {
     refuse("The optimizer {} sets its own rate, so it takes no --schedule.", optimizer.info.name);
   }
@@ -121,12 +127,10 @@ FilterSpec choose_filter(Experiment& experiment, const Inputs& inputs,
   const registry::Algorithm& preset = registry::find_algorithm(experiment.algorithm);
   experiment.algorithm = preset.info.name;
 
-  experiment.block = experiment.block.value_or(1);
-
   FilterSpec filter;
   filter.references = inputs.scene.references;
   filter.rate = inputs.scene.rate;
-  filter.block = *experiment.block;
+  filter.saturation = experiment.estimate_saturation;
   filter.estimate = inputs.estimate;
   filter.model = choose(registry::models(), "model", experiment.model, preset.model);
   experiment.loss = loss_spec(experiment.loss);
@@ -136,6 +140,9 @@ FilterSpec choose_filter(Experiment& experiment, const Inputs& inputs,
   if (!experiment.weights.empty()) load_initial_weights(experiment, filter);
   experiment.taps = filter.taps =
       experiment.taps.value_or(default_taps(experiment, inputs, filter));
+  const auto default_block = filter.optimizer.type->default_block;
+  experiment.block = filter.block = experiment.block.value_or(
+      default_block != nullptr ? default_block(filter.sizes(1), filter.mics()) : 1);
   choose_cost(experiment, filter);
   if (!experiment.schedule.empty() && lower(experiment.schedule) != "none")
     filter.schedule = choose(schedule_types(), "schedule", experiment.schedule, "");
@@ -153,6 +160,28 @@ FilterSpec choose_filter(Experiment& experiment, const Inputs& inputs,
     notes.emplace_back("--eps has no effect, since the loss is not normalised.");
   }
   return filter;
+}
+
+void choose_modelling(double probe_db, Setup& setup) {
+  const FilterSpec& filter = setup.filter;
+  const FirMatrix& secondary = setup.scene.secondary;
+  const double gain = std::sqrt(energy(secondary.values) / static_cast<double>(secondary.outputs));
+  const Index path_taps =
+      filter.estimate.taps + 1 - (filter.weighting ? filter.weighting->taps : 1);
+  Modelling modelling{
+      filter.levels.disturbance / gain * std::pow(10, probe_db / 20), path_taps, {}};
+  FilterSpec& modeller = modelling.filter;
+  modeller.references = filter.references + filter.sources();
+  modeller.taps = filter.taps + path_taps;
+  modeller.block = round_up(2048, filter.block);
+  modeller.rate = filter.rate;
+  modeller.estimate = FirMatrix::identity(filter.mics());
+  modeller.levels = filter.levels;
+  modeller.levels.output = filter.levels.disturbance;
+  modeller.model = registry::find(registry::models(), "model", "fir");
+  modeller.loss = registry::find(registry::losses(), "loss", "squared");
+  modeller.optimizer = registry::find(registry::optimizers(), "optimizer", "newton:iterations=24");
+  setup.filter.modelling = std::make_shared<const Modelling>(std::move(modelling));
 }
 
 Backend choose_backend(const Experiment& experiment, const Setup& setup, bool comparison) {
@@ -176,13 +205,19 @@ Backend choose_backend(const Experiment& experiment, const Setup& setup, bool co
   backend.float64 = experiment.precision == "float64";
   const bool uses_autograd = !backend.kernel || experiment.engine == "both";
   if (uses_autograd && experiment.device != "cpu" && cuda_is_available()) backend.device = "cuda";
-  if (const double bytes = run_bytes(setup, !uses_autograd); bytes > limits::kRunBytes) {
+  return backend;
+}
+
+void require_memory(const Experiment& experiment, const Setup& setup) {
+  const double bytes = std::max(
+      run_bytes(setup, setup.backend.kernel && experiment.engine != "both"),
+      experiment.bound == "true" ? curvature_bytes(setup.filter, setup.scene.secondary.taps) : 0);
+  if (bytes > limits::kRunBytes) {
     refuse(
         "One run would need about {:.0f} GB of memory, past the limit of {:.0f}. Use fewer taps or "
         "channels, or for ANFIS fewer lags or memberships.",
         bytes / 1e9, limits::kRunBytes / 1e9);
   }
-  return backend;
 }
 
 }  // namespace antiphase

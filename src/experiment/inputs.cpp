@@ -69,6 +69,13 @@ void Inputs::set_length(const std::vector<Source>& signals, std::optional<double
   scene.frames = std::min(scene.frames, wanted);
 }
 
+void refuse_unknown_rate(const std::string& name) {
+  refuse(
+      "{} stores no sample rate. Give it with --rate, as in --rate 16000; audio at another rate is "
+      "then resampled.",
+      name);
+}
+
 Index frames_in(double seconds, double rate) {
   const double frames = std::round(seconds * rate);
   if (frames < 1 || frames > limits::kSamples) {

@@ -13,6 +13,7 @@ namespace {
 // cost over its batch, as far as memory allows.
 Index batch_size(const Setup& setup) {
   constexpr double kBatchBytes = 1e9;
+  if (setup.filter.modelling) return 1;
   const bool kernel = setup.backend.kernel;
   const Index wanted = kernel ? std::clamp<Index>(50'000 / setup.scene.frames, 1, 32) : 256;
   const auto affordable = static_cast<Index>(kBatchBytes / run_bytes(setup, kernel));
@@ -54,15 +55,16 @@ void Detail::keep_model(const Engine& engine) {
   weights = engine.weights(0);
   fuzzy_systems = engine.fuzzy_systems(0);
   parameters = engine.parameters(0);
+  estimate = engine.learnt_estimate();
   // Nothing of a model that has blown up is worth keeping, and no file may hold a NaN.
   const auto is_sound = [](const std::vector<double>& values) {
     return std::ranges::all_of(values,
                                [](double value) { return std::abs(value) < Options::kLargest; });
   };
-  if (!is_sound(weights.values) || !std::ranges::all_of(parameters, [&](const auto& entry) {
-        return is_sound(entry.second.values);
-      })) {
-    *this = {sketch, {}, {}, {}};
+  if (!is_sound(weights.values) || !is_sound(estimate.values) ||
+      !std::ranges::all_of(parameters,
+                           [&](const auto& entry) { return is_sound(entry.second.values); })) {
+    *this = {sketch, {}, {}, {}, {}};
   }
 }
 
@@ -126,7 +128,7 @@ JobResult JobRunner::result() const {
                                   seconds, shadow_->progress().seconds};
   }
   if (detailed_) {
-    result.detail = Detail{sketch_, {}, {}, {}};
+    result.detail = Detail{sketch_, {}, {}, {}, {}};
     result.detail->keep_model(main_.engine());
   }
   return result;

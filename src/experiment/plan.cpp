@@ -24,6 +24,7 @@ Assignments layered(Assignments older, const Assignments& newer) {
 // recording.
 std::string with_label(const std::string& name, const Setting& setting, const std::string& value) {
   std::string prefix = setting.is_text() && setting.choices.empty() ? "" : setting.name + "=";
+  if (setting.name == "control") prefix.clear();
   if (setting.name == "noise") prefix = "synthetic ";
   return name + (name.empty() ? "" : ", ") + prefix + value;
 }

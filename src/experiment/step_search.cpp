@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <map>
+#include <utility>
 
 #include "antiphase/experiment/registry.hpp"
 
@@ -25,10 +26,11 @@ Index pilot_trials(const Scene& scene) {
 
 Setup gradient_descent_twin(const Setup& setup, Index loudest) {
   const Scene& scene = setup.scene;
-  const Index frames = std::min(
-      scene.frames, std::max<Index>(kPilotFrames, std::llround(10 * std::min(scene.rate, 48e3))));
-  const Index start = std::clamp<Index>(loudest - frames / 2, 0, scene.frames - frames);
-  Setup twin{excerpt(scene, start, frames, pilot_trials(scene)), setup.filter, {}};
+  const Index frames = std::max<Index>(kPilotFrames, std::llround(10 * std::min(scene.rate, 48e3)));
+  Setup twin{excerpt(scene, loudest, frames, pilot_trials(scene)).scene, setup.filter, {}};
+  twin.filter.saturation.reset();
+  // It stands in for the Ŝ that will be learnt with the true path.
+  if (std::exchange(twin.filter.modelling, nullptr)) twin.scene = twin.scene.plain();
   twin.filter.model = registry::find(registry::models(), "model", "fir");
   twin.filter.loss = registry::find(registry::losses(), "loss", "squared");
   twin.filter.optimizer = registry::find(registry::optimizers(), "optimizer", "sgd");

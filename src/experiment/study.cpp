@@ -8,6 +8,7 @@
 
 #include "antiphase/core/parallel.hpp"
 #include "antiphase/core/stopwatch.hpp"
+#include "antiphase/experiment/bound.hpp"
 #include "antiphase/experiment/step_search.hpp"
 
 namespace antiphase {
@@ -104,7 +105,7 @@ std::optional<JobResult> Study::run_job(Index job, Monitor& monitor) const {
   const Job& batch = manifest_.jobs[job];
   const Case& first = manifest_.cases[batch.cases[0]];
   const bool detailed = job == 0 && manifest_.cases.size() == 1;
-  if (!first.setup->backend.kernel || first.compares_engines()) {
+  if (!first.setup->backend.kernel || first.compares_engines() || first.setup->filter.modelling) {
     set_operation_threads(operation_threads(first, batch, std::ssize(manifest_.jobs)));
   }
   JobRunner runner(manifest_.cases, batch, detailed);
@@ -211,9 +212,9 @@ void Study::handle_failure(Result& result) {
 
 Result Study::run() {
   Result result = run_all();
-  if (!result.detail) return result;
-  handle_failure(result);
-  if (result.cases[0].setup->filter.model.type->in_subbands)
+  if (result.detail) handle_failure(result);
+  result.bounds = wiener_bounds(result.cases);
+  if (result.detail && result.cases[0].setup->filter.model.type->in_subbands)
     undo_shift(result.detail->weights, result.cases[0].reference_shift);
   return result;
 }

@@ -9,12 +9,6 @@ namespace {
 
 bool is_short(Index outputs, Index taps) { return std::min(outputs, taps) <= 24; }
 
-// The next 2ᵏ or 3·2ᵏ.
-Index transform_size(Index length) {
-  const auto power = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(length)));
-  return 4 * length <= 3 * power ? 3 * power / 4 : power;
-}
-
 // Consecutive windows overlap in memory, so the regressors are a view.
 torch::Tensor convolve_directly(const torch::Tensor& window, const torch::Tensor& taps,
                                 Index count) {
@@ -41,6 +35,11 @@ torch::Tensor convolve_spectra(const torch::Tensor& window, const torch::Tensor&
 }
 
 }  // namespace
+
+Index transform_size(Index length) {
+  const auto power = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(length)));
+  return 4 * length <= 3 * power ? 3 * power / 4 : power;
+}
 
 torch::Tensor convolve(const torch::Tensor& window, const torch::Tensor& taps) {
   const Index length = taps.size(1) / window.size(2);

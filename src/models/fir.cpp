@@ -17,12 +17,12 @@ torch::Tensor Fir::forward(const torch::Tensor& window) {
   return convolve(window, row_.view({row_.size(0), taps_ * references_, sources_}));
 }
 
-torch::Tensor Fir::taps() const {
-  return row_.view({-1, taps_, references_, sources_}).permute({0, 3, 2, 1}).flip(3);
+torch::Tensor Fir::as_taps(const torch::Tensor& row) const {
+  return row.view({-1, taps_, references_, sources_}).permute({0, 3, 2, 1}).flip(3);
 }
 
-void Fir::set_taps(const FirMatrix& taps) {
-  row_.detach().copy_(oldest_first(to_tensor(taps, torch::kFloat64).unsqueeze(0)).view({1, 1, -1}));
+void Fir::set_taps(const torch::Tensor& taps) {
+  row_.detach().copy_(oldest_first(taps).view({taps.size(0), 1, -1}));
 }
 
 ModelType fir_model() {

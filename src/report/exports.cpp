@@ -42,10 +42,11 @@ std::string c_header(const FirMatrix& weights, double rate, bool float64) {
 void export_model(const Case& one, const Detail& detail, const ResultFolder& folder) {
   const bool float64 = one.setup->backend.float64;
   const double rate = one.setup->scene.rate;
+  if (!detail.estimate.values.empty())
+    io::write_mat(folder.stage("online-estimate.mat"), "paths", {detail.estimate.array(), rate});
   NamedArrays arrays = detail.parameters;
   if (const FirMatrix& weights = detail.weights; !weights.values.empty()) {
-    Array& array =
-        arrays["weights"] = {{weights.outputs, weights.inputs, weights.taps}, weights.values};
+    Array& array = arrays["weights"] = weights.array();
     for (double& value : array.values) value = float64 ? value : static_cast<float>(value);
     io::write_file(folder.stage("weights.npy"), io::format_npy(array, float64));
     io::write_mat(folder.stage("weights.mat"), "weights", {array, rate});

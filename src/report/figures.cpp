@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
+#include "antiphase/core/text.hpp"
 #include "antiphase/report/fuzzy_report.hpp"
 #include "antiphase/report/summary.hpp"
 #include "antiphase/sim/spectrum.hpp"
@@ -63,6 +65,15 @@ Plot learning_curves(const Result& result, std::span<const Index> ranked, size_t
     Series& series =
         plot.series.emplace_back(curve_of(result.cases[index], result.outcomes[index]));
     if (!result.detail && result.outcomes[index].sound_trials() == 0) series.label += " (diverged)";
+  }
+  std::set<const Outcome*> drawn{nullptr};
+  for (const Index index : shown) {
+    const Outcome* bound = result.bounds[index].get();
+    if (!drawn.insert(bound).second) continue;
+    Series& series = plot.series.emplace_back(curve_of(result.cases[index], *bound));
+    series.label = "Wiener bound, " + counted(result.cases[index].setup->filter.taps, "tap");
+    series.colour = kGrey;
+    series.dashed = true;
   }
   return plot;
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "antiphase/core/text.hpp"
@@ -56,12 +57,41 @@ void add_control_findings(const Case& one, const Outcome& outcome,
   if (outcome.layout.scored_from > 0)
     lines.push_back(
         fmt::format("{}: {:.2f} dB.", scoring_span(one, outcome), pooled.scored.reduction_db()));
+  lines.push_back(
+      fmt::format("Control effort: the RMS of an output is {:.3g}.",
+                  std::sqrt(pooled.effort / static_cast<double>(one.setup->filter.sources()))));
   if (std::abs(pooled.last.reduction_db()) < 0.2 && one.takes_step()) {
     lines.emplace_back(
         "It learnt next to nothing. Check the sign and the delay of the secondary-path estimate, "
         "that the taps "
         "reach past the primary path's delay, and the step.");
   }
+}
+
+// Arrivals are known to a sample or two, so a margin that small counts as none.
+std::string margin_finding(const Case& one, const Outcome& outcome) {
+  const std::optional<Index> margin = one.inputs->causal_margin;
+  if (!margin) return "Causal margin: unknown, since the recording shows no clear delay.";
+  std::string line = fmt::format("Causal margin: {:.3g} ms ({}).", 1000 * seconds_of(one, *margin),
+                                 counted(*margin, "sample"));
+  if (*margin > 2 || outcome.pooled().last.reduction_db() > 30) return line;
+  return line +
+         " The anti-noise has no time to get ahead of the noise, so only what can be predicted, "
+         "such as tones, is cancelled. That is the limit here, not the algorithm: " +
+         (one.experiment.control == "feedback"
+              ? "add a reference microphone, or cut the latency."
+              : "move the reference upstream, or cut the latency.");
+}
+
+std::string bound_finding(const Outcome& outcome, const Outcome& bound) {
+  const Score best = bound.pooled();
+  const double gap = best.last.erle_db() - outcome.pooled().last.erle_db();
+  return fmt::format(
+      "Wiener bound: {:.2f} dB over the whole run, and {:.2f} dB at the end. {}",
+      best.whole.erle_db(), best.last.erle_db(),
+      gap > 1.5    ? fmt::format("The run ends {:.1f} dB short of it.", gap)
+      : gap < -1.5 ? fmt::format("The run beats any fixed linear filter by {:.1f} dB.", -gap)
+                   : "The run has reached it: only more taps or another rig would gain more.");
 }
 
 void add_single_findings(const Result& result, std::vector<std::string>& lines) {
@@ -86,7 +116,12 @@ void add_single_findings(const Result& result, std::vector<std::string>& lines) 
     } else {
       add_control_findings(one, outcome, lines);
     }
+    if (result.bounds[0]) lines.push_back(bound_finding(outcome, *result.bounds[0]));
   }
+  if (one.experiment.job == "anc") lines.push_back(margin_finding(one, outcome));
+  if (const auto misalignment = estimate_misalignment_db(result))
+    lines.push_back(fmt::format("The learnt estimate is {:.1f} dB from the true secondary paths.",
+                                *misalignment));
   if (one.takes_step()) {
     lines.push_back(one.step_was_searched
                         ? fmt::format("Step: {:g}, found by trial runs in {:.2g} s.", one.step(),
@@ -119,6 +154,11 @@ std::vector<std::string> findings(const Result& result) {
     lines.push_back(fmt::format("{}: {} cases took {:.3g} s.",
                                 scoring_span(result.cases[0], result.outcomes[0]),
                                 result.cases.size(), result.seconds));
+    for (size_t index = 0; index < result.cases.size() && result.cases[0].experiment.job == "anc";
+         ++index) {
+      const std::string line = margin_finding(result.cases[index], result.outcomes[index]);
+      if (std::ranges::count(lines, line) == 0 && lines.size() < 8) lines.push_back(line);
+    }
   }
   for (size_t index = 0; index < result.cases.size(); ++index) {
     const auto& engines = result.outcomes[index].engines;
@@ -146,6 +186,15 @@ std::string divergence_message(const Result& result) {
   const std::string when = one.setup->training.epochs > 0 && frames < one.setup->filter.taps
                                ? "in its epochs"
                                : fmt::format("at {:.3g} s", seconds_of(one, frames));
+  if (!one.setup->scene.returns.empty()) {
+    return fmt::format(
+        "{} {}. The outputs come back into the references, and that loop howls. {} The results so "
+        "far are saved.",
+        subject, when,
+        one.experiment.feedback.empty()
+            ? "Use a better estimate, or add leakage with --l2."
+            : "Try --neutralize, a better --feedback-estimate, or leakage with --l2.");
+  }
   if (!one.takes_step()) {
     return fmt::format(
         "{} {}. {} The results so far are saved.", subject, when,

@@ -10,6 +10,7 @@
 #include <regex>
 
 #include "antiphase/core/error.hpp"
+#include "antiphase/io/input.hpp"
 
 namespace antiphase::report {
 namespace {
@@ -17,21 +18,12 @@ namespace {
 namespace fs = std::filesystem;
 
 // Every file that a result can have. Nothing else in the folder is ever touched.
-bool is_result_file(const std::string& name) {
-  static const std::regex names(
-      R"(summary\.json|error\.(wav|csv)|weights\.(npy|mat|pt|h)|model\.fis|(curve|results)\.csv|report\.html|)"
-      R"(experiment\.toml|(waveform|learning-curve|per-second|spectra|weights|snr|mse|memberships)(-\d)?\.svg)");
-  return std::regex_match(name, names);
-}
-
-// summary.json comes first: it is what marks a result as whole.
-std::vector<std::string> result_files(const fs::path& folder) {
-  std::vector<std::string> names;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (is_result_file(entry.path().filename())) names.push_back(entry.path().filename());
-  }
-  std::ranges::partition(names, [](const std::string& name) { return name == "summary.json"; });
-  return names;
+const char* result_names(const std::string& job) {
+  if (job == "identify")
+    return R"(summary\.json|report\.html|paths\.mat|(impulse|frequency)-responses\.svg)";
+  return R"(summary\.json|error\.(wav|csv)|weights\.(npy|mat|pt|h)|model\.fis|online-estimate\.mat|)"
+         R"((curve|results)\.csv|report\.html|experiment\.toml|)"
+         R"((waveform|learning-curve|per-second|spectra|weights|snr|mse|memberships)(-\d)?\.svg)";
 }
 
 io::Path staging_of(const Checkpoint& checkpoint) { return checkpoint.folder() / "staged"; }
@@ -59,6 +51,7 @@ io::Path claim(const io::Path& wanted, const std::string& job, bool& created) {
 ResultFolder::ResultFolder(const io::Path& folder, const std::string& job, bool shared)
     : folder_(claim(folder, job, created_)),
       checkpoint_(folder_ / "checkpoint"),
+      names_(result_names(job)),
       lock_(open(folder_.c_str(), O_RDONLY | O_CLOEXEC)) {
   if (flock(lock_, (shared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     close(lock_);
@@ -72,12 +65,44 @@ ResultFolder::~ResultFolder() {
   close(lock_);
 }
 
-std::vector<std::string> ResultFolder::earlier_files() const { return result_files(folder_); }
+// summary.json comes first: it is what marks a result as whole.
+std::vector<std::string> ResultFolder::result_files(const io::Path& folder) const {
+  std::vector<std::string> names;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (std::regex_match(entry.path().filename().string(), names_))
+      names.push_back(entry.path().filename());
+  }
+  std::ranges::partition(names, [](const std::string& name) { return name == "summary.json"; });
+  return names;
+}
+
+void ResultFolder::refuse_earlier_result(bool overwrite) const {
+  const std::vector<std::string> earlier = result_files(folder_);
+  if (earlier.empty()) return;
+  if (earlier[0] != "summary.json" && !checkpoint_.exists()) {
+    refuse("{} holds a file that a result would replace: {}. Move it, or choose another --out.",
+           folder_.string(), earlier[0]);
+  }
+  if (!overwrite)
+    refuse("{} already holds a result. Choose another --out, or add --overwrite.",
+           folder_.string());
+}
+
+void ResultFolder::refuse_replacing(const std::set<std::string>& inputs) const {
+  for (const std::string& name : result_files(folder_)) {
+    for (const std::string& input : inputs) {
+      if (std::error_code missing;
+          equivalent(io::InputName::parse(input).file, folder_ / name, missing))
+        refuse("The result would replace its own input {}. Choose another --out.", input);
+    }
+  }
+}
 
 io::Path ResultFolder::stage(const std::string& name) const {
-  if (!is_result_file(name)) throw std::logic_error(name + " is not listed as a result file");
+  if (!std::regex_match(name, names_))
+    throw std::logic_error(name + " is not listed as a result file");
   const io::Path staging = staging_of(checkpoint_);
-  fs::create_directory(staging);
+  fs::create_directories(staging);
   return staging / name;
 }
 

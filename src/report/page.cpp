@@ -40,26 +40,37 @@ std::string element(const char* tag, const std::string& text, const char* attrib
 
 }  // namespace
 
-std::string page_html(const Result& result, const std::vector<Plot>& plots,
-                      const std::string& plan) {
-  std::string html =
-      kHead + element("h1", result.cases[0].experiment.job == "anc" ? "Active noise control"
-                                                                    : "Echo cancellation");
-  if (result.detail) html += element("p", describe_filter(result.cases[0]));
-  if (result.diverged()) html += element("p", divergence_message(result), " class=\"alert\"");
-  for (const std::string& line : findings(result)) html += element("p", line);
-  html += inputs_table(result.cases).html();
-  for (const std::string& note : notes(result.cases)) html += element("p", note);
-  const std::string results = results_table(result, 100).html();
-  if (!result.detail) html += results;
-  html += "<div class=\"plots\">\n";
+std::string paragraphs(const std::vector<std::string>& lines) {
+  std::string html;
+  for (const std::string& line : lines) html += element("p", line);
+  return html;
+}
+
+std::string figures_html(const std::vector<Plot>& plots) {
+  std::string html = "<div class=\"plots\">\n";
   for (const Plot& plot : plots)
     html += "<figure>" + element("figcaption", plot.title) + plot.svg() + "</figure>\n";
-  html += "</div>\n";
-  if (result.detail) html += results;
+  return html + "</div>\n";
+}
+
+std::string whole_page(const char* heading, const std::string& body) {
+  return kHead + element("h1", heading) + body + "</body>\n</html>\n";
+}
+
+std::string page_html(const Result& result, const std::vector<Plot>& plots,
+                      const std::string& plan) {
+  std::string html;
+  if (result.detail) html += element("p", describe_filter(result.cases[0]));
+  if (result.diverged()) html += element("p", divergence_message(result), " class=\"alert\"");
+  html += paragraphs(findings(result)) + inputs_table(result.cases).html() +
+          paragraphs(notes(result.cases));
+  const std::string results = results_table(result, 100).html();
+  html += result.detail ? figures_html(plots) + results : results + figures_html(plots);
   if (result.detail && !result.detail->fuzzy_systems.empty())
     html += rules_table(result.detail->fuzzy_systems).html();
-  return html + element("h2", "Settings") + element("pre", plan) + "</body>\n</html>\n";
+  return whole_page(
+      result.cases[0].experiment.job == "anc" ? "Active noise control" : "Echo cancellation",
+      html + element("h2", "Settings") + element("pre", plan));
 }
 
 }  // namespace antiphase::report

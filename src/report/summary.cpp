@@ -1,5 +1,7 @@
 #include "antiphase/report/summary.hpp"
 
+#include "antiphase/sim/path_effects.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -12,8 +14,6 @@ namespace antiphase::report {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-constexpr int kSummaryFormat = 1;
 
 void add_breakdown(Json& json, const Outcome& outcome) {
   json["reduction_db_per_mic"] = json["reduction_db_per_second"] = Json::array();
@@ -33,7 +33,16 @@ void add_timing(Json& json, const Case& one) {
   json["drift_ppm"] = 1e6 * one.alignment->drift;
 }
 
-Json case_json(const Case& one, const Outcome& outcome) {
+Json bound_json(const Case& one, const Outcome& bound) {
+  Json json;
+  for (const Metric& metric : metrics(one)) json[metric.key] = metric.of(bound.pooled());
+  add_breakdown(json, bound);
+  return json;
+}
+
+Json case_json(const Result& result, Index index) {
+  const Case& one = result.cases[index];
+  const Outcome& outcome = result.outcomes[index];
   const Experiment& experiment = one.experiment;
   const Setup& setup = *one.setup;
   Json json{{"name", one.name},
@@ -60,6 +69,9 @@ Json case_json(const Case& one, const Outcome& outcome) {
   if (experiment.job == "cancel") add_timing(json, one);
   json["seconds_per_entry"] = seconds_of(one, outcome.layout.segment);
   add_breakdown(json, outcome);
+  if (const auto margin = one.inputs->causal_margin)
+    json["causal_margin_ms"] = 1000 * seconds_of(one, *margin);
+  if (result.bounds[index]) json["bound"] = bound_json(one, *result.bounds[index]);
   const Score* diverged = outcome.first_diverged();
   json["diverged"] = diverged != nullptr;
   if (diverged != nullptr) {
@@ -184,17 +196,27 @@ std::string curve_name(const Case& one) {
   return one.experiment.job == "anc" ? "Noise reduction" : "Reduction";
 }
 
+std::optional<double> estimate_misalignment_db(const Result& result) {
+  if (!result.detail || result.detail->estimate.values.empty()) return std::nullopt;
+  const Scene& scene = result.cases[0].setup->scene;
+  const bool changed =
+      scene.later_secondary && result.outcomes[0].scores[0].frames > scene.change_at;
+  return misalignment_db(result.detail->estimate,
+                         changed ? *scene.later_secondary : scene.secondary);
+}
+
 std::string summary_json(const Result& result) {
   Json json{{"format", kSummaryFormat}, {"job", result.cases[0].experiment.job}};
   // A comparison has the figures of its first-ranked case at the top, and all cases below.
   const std::vector<Index> order = ranking(result);
-  json.update(case_json(result.cases[order[0]], result.outcomes[order[0]]));
+  json.update(case_json(result, order[0]));
   if (result.detail) {
     json["adapt_seconds"] = result.seconds + result.cases[0].search_seconds;
+    if (const auto misalignment = estimate_misalignment_db(result))
+      json["estimate_misalignment_db"] = *misalignment;
     if (result.working_step) json["working_step"] = *result.working_step;
   } else {
-    for (const Index index : order)
-      json["cases"].push_back(case_json(result.cases[index], result.outcomes[index]));
+    for (const Index index : order) json["cases"].push_back(case_json(result, index));
   }
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }

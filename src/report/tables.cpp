@@ -21,7 +21,8 @@ void add_once(std::vector<T>& list, const T& item) {
 std::string db_text(const Energies& energies) { return fmt::format("{:.1f}", energies.erle_db()); }
 std::string exact(double value) { return fmt::format("{}", value); }
 
-Table seconds_table(const Case& one, const Outcome& outcome, Index most_rows) {
+Table seconds_table(const Case& one, const Outcome& outcome, const Outcome* bound,
+                    Index most_rows) {
   const Index mics = outcome.layout.mics;
   const Index shown_mics = mics > 1 ? mics : 0;
   const Index segments = std::ssize(outcome.segments) / mics;
@@ -35,6 +36,10 @@ Table seconds_table(const Case& one, const Outcome& outcome, Index most_rows) {
   }
   table.header.push_back(mics > 1 ? "all" : mic_name(one, 0));
   whole.push_back(db_text(all));
+  if (bound != nullptr) {
+    table.header.emplace_back("Wiener bound");
+    whole.push_back(db_text(bound->pooled().whole));
+  }
   const Index stride = ceil_div(std::max<Index>(segments, 1), most_rows);
   for (Index segment = 0; segment < segments; ++segment) {
     if (segment % stride != 0 && segment != segments - 1) continue;
@@ -44,6 +49,10 @@ Table seconds_table(const Case& one, const Outcome& outcome, Index most_rows) {
     for (Index mic = 0; mic < shown_mics; ++mic)
       row.push_back(db_text(outcome.segments[segment * mics + mic]));
     row.push_back(db_text(segment_total(outcome, segment)));
+    if (bound != nullptr)
+      row.push_back(segment * mics < std::ssize(bound->segments)
+                        ? db_text(segment_total(*bound, segment))
+                        : "");
   }
   table.rows.push_back(whole);
   return table;
@@ -68,10 +77,15 @@ std::string divergence_mark(const Case& one, const Outcome& outcome) {
   return fmt::format("{} of {} diverged", one.trials() - outcome.sound_trials(), one.trials());
 }
 
+bool has_bounds(const Result& result) {
+  return std::ranges::count(result.bounds, nullptr) < std::ssize(result.bounds);
+}
+
 Table ranked_table(const Result& result, Index most_rows) {
   Table table{"Cases, best first", {"rank", "case", "engine", "step"}, {}, 3};
   const std::vector<Metric> shown = all_metrics(result);
   for (const Metric& metric : shown) table.header.push_back(metric.label);
+  if (has_bounds(result)) table.header.emplace_back("bound dB");
   table.header.insert(table.header.end(), {"settles in s", ""});
   const Inputs* group = nullptr;
   Index rank = 0;
@@ -88,6 +102,8 @@ Table ranked_table(const Result& result, Index most_rows) {
             one.takes_step() ? fmt::format("{:g}", one.step()) : ""};
     for (const Metric& metric : shown)
       row.push_back(outcome.sound_trials() > 0 ? metric.text(metric.of(outcome.pooled())) : "");
+    if (const auto& bound = result.bounds[index]; has_bounds(result))
+      row.push_back(bound ? fmt::format("{:.2f}", bound->pooled().scored.erle_db()) : "");
     row.push_back(has_learnt(outcome) ? fmt::format("{:.3g}", convergence_seconds(one, outcome))
                                       : "");
     row.push_back(divergence_mark(one, outcome));
@@ -98,13 +114,18 @@ Table ranked_table(const Result& result, Index most_rows) {
 
 }  // namespace
 
-Table inputs_table(const std::vector<Case>& cases) {
+Table inputs_table(const std::vector<InputLine>& lines) {
   Table table{"Inputs", {}, {}, 3};
-  for (const Case& one : cases) {
-    for (const InputLine& line : one.inputs->lines)
-      add_once(table.rows, {line.role, line.name, line.shape});
-  }
+  for (const InputLine& line : lines) table.rows.push_back({line.role, line.name, line.shape});
   return table;
+}
+
+Table inputs_table(const std::vector<Case>& cases) {
+  std::vector<InputLine> lines;
+  for (const Case& one : cases) {
+    for (const InputLine& line : one.inputs->lines) add_once(lines, line);
+  }
+  return inputs_table(lines);
 }
 
 std::vector<std::string> notes(const std::vector<Case>& cases) {
@@ -116,8 +137,9 @@ std::vector<std::string> notes(const std::vector<Case>& cases) {
 }
 
 Table results_table(const Result& result, Index most_rows) {
-  return result.detail ? seconds_table(result.cases[0], result.outcomes[0], most_rows)
-                       : ranked_table(result, most_rows);
+  return result.detail
+             ? seconds_table(result.cases[0], result.outcomes[0], result.bounds[0].get(), most_rows)
+             : ranked_table(result, most_rows);
 }
 
 Table curve_table(const Result& result) {
@@ -125,6 +147,7 @@ Table curve_table(const Result& result) {
   const bool has_clean =
       std::ranges::any_of(result.cases, [](const Case& one) { return one.setup->scene.has_clean; });
   if (has_clean) table.header.insert(table.header.end(), {"erle_db", "snr_out_db", "mse"});
+  if (has_bounds(result)) table.header.emplace_back("bound_db");
   if (!result.detail) table.header.insert(table.header.begin(), "case");
   for (size_t index = 0; index < result.cases.size(); ++index) {
     const Outcome& outcome = result.outcomes[index];
@@ -137,6 +160,10 @@ Table curve_table(const Result& result) {
                          outcome.spread_db(point)};
       if (has_clean) values.insert(values.end(), {sums.erle_db(), sums.snr_out_db(), sums.mse()});
       for (const double value : values) row.push_back(fmt::format("{:.7g}", value));
+      if (const auto& bound = result.bounds[index]; has_bounds(result))
+        row.push_back(bound && point < std::ssize(bound->curve)
+                          ? fmt::format("{:.7g}", bound->curve[point].erle_db())
+                          : "");
     }
   }
   return table;

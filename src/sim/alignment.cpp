@@ -149,9 +149,10 @@ bool can_align(const Scene& scene) {
 }
 
 std::optional<Alignment> find_alignment(const Scene& scene, Index loudest) {
-  const Index frames = std::min<Index>(scene.frames, std::lround(std::min(30 * scene.rate, 720e3)));
-  const Index start = std::clamp<Index>(loudest - frames / 2, 0, scene.frames - frames);
-  const Chunk stretch = excerpt(scene, start, frames, 1).open(0)(frames);
+  const auto [part, start] =
+      excerpt(scene, loudest, std::lround(std::min(30 * scene.rate, 720e3)), 1);
+  const Index frames = part.frames;
+  const Chunk stretch = part.open(0)(frames);
   const std::vector<Signal> references = loudest_channels(stretch.reference);
   std::optional<Alignment> earliest;
   for (const Signal& mixture : loudest_channels(stretch.disturbance)) {

@@ -19,7 +19,7 @@ class AutogradEngine final : public TorchEngine {
         block_(spec.block),
         feed_length_(feed_length(spec)),
         chunk_length_(spec.chunk_length.value_or(autograd_chunk_length(spec))),
-        plant_(scene.secondary, tensors()) {}
+        plant_(scene, tensors()) {}
 
   Index chunk_length() const override { return chunk_length_; }
 
@@ -35,9 +35,12 @@ class AutogradEngine final : public TorchEngine {
   }
 
   std::vector<Response> process(std::span<const Chunk> chunks) override {
-    plant_.feed(stacked(chunks, &Chunk::disturbance));
+    plant_.feed(stacked(chunks, &Chunk::disturbance),
+                chunks[0].probe.channels > 0 ? stacked(chunks, &Chunk::probe) : torch::Tensor());
+    const bool looped = plant_.closes_loop();
     for (const torch::Tensor& reference :
-         stacked(chunks, &Chunk::reference).split(feed_length_, 1)) {
+         stacked(chunks, &Chunk::reference).split(looped ? block_ : feed_length_, 1)) {
+      if (looped) add_returns(reference);
       filter().feed(reference);
       // Weights that never change can be held for the whole stretch.
       const Index block = filter().frozen() ? feed_length_ : block_;
@@ -49,6 +52,14 @@ class AutogradEngine final : public TorchEngine {
   }
 
  private:
+  // Each frame of a block's references depends on the outputs before it.
+  void add_returns(const torch::Tensor& reference) {
+    for (Index t = 0; t < reference.size(1); ++t) {
+      if (t > 0) plant_.play(t - 1, filter().preview(frames(reference, 0, t)));
+      frames(reference, t, 1).add_(plant_.returned(t));
+    }
+  }
+
   Index block_, feed_length_, chunk_length_;
   Plant plant_;
 };

@@ -73,9 +73,8 @@ Source synthetic_breathing(double rate, Index frames, Index seed) {
           }};
 }
 
-std::function<ChunkStream(Index)> with_synthetic_echo(const Source& clean, bool remove_mean,
-                                                      const EchoType& echo, Index frames,
-                                                      Index seed) {
+SceneOpener with_synthetic_echo(const Source& clean, bool remove_mean, const EchoType& echo,
+                                Index frames, Index seed) {
   return [=, echo_of = echo.of](Index trial) {
     Signal wanted = clean.open(trial)(frames);
     const double mean = remove_mean ? std::reduce(wanted.values.begin(), wanted.values.end()) /

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <memory>
+#include <ranges>
 #include <utility>
 
 #include "antiphase/kernel/convolver.hpp"
@@ -20,14 +21,38 @@ void Chunk::append(const Chunk& more) {
   clean.append(more.clean);
 }
 
-std::function<ChunkStream(Index)> through_primary_path(const Source& reference,
-                                                       const FirMatrix& primary) {
-  return [reference, primary](Index trial) -> ChunkStream {
+Index Scene::output_memory() const {
+  const auto taps = [](const Link& link) {
+    return std::max(link.paths.taps, link.later ? link.later->taps : 0);
+  };
+  Index memory = taps(speakers()) - 1;
+  for (const Link& link : returns) memory = std::max(memory, taps(link));
+  return memory;
+}
+
+Scene Scene::plain() const {
+  Scene scene = *this;
+  scene.later_secondary.reset();
+  scene.saturation.reset();
+  scene.returns.clear();
+  return scene;
+}
+
+SceneOpener through_primary_path(const Source& reference, const FirMatrix& primary,
+                                 const std::vector<double>& distortion) {
+  return [=](Index trial) -> ChunkStream {
     const auto path =
         std::make_shared<kernel::Convolver<double>>(primary, std::min<Index>(primary.taps, 1024));
-    return [read = reference.open(trial), path, mics = primary.outputs](Index count) {
+    return [read = reference.open(trial), path, distortion, mics = primary.outputs](Index count) {
       Chunk chunk{read(count), Signal(count, mics), {}};
-      path->process(chunk.reference.row(0), count, chunk.disturbance.row(0));
+      Signal sound = chunk.reference;
+      for (double& x : sound.values) {
+        double higher = 0;
+        for (const double coefficient : std::views::reverse(distortion))
+          higher = higher * x + coefficient;
+        x += higher * x * x;
+      }
+      path->process(sound.row(0), count, chunk.disturbance.row(0));
       // The FFT leaves rounding noise where the path's delay should give silence, and a loss such
       // as |e| would answer it in full.
       const double noise = 1e-14 * std::sqrt(energy(chunk.disturbance.values));
@@ -37,8 +62,7 @@ std::function<ChunkStream(Index)> through_primary_path(const Source& reference,
   };
 }
 
-std::function<ChunkStream(Index)> side_by_side(const Source& reference, const Source& disturbance,
-                                               const Source& clean) {
+SceneOpener side_by_side(const Source& reference, const Source& disturbance, const Source& clean) {
   return [=](Index trial) -> ChunkStream {
     return [x = reference.open(trial), d = disturbance.open(trial),
             s = clean.open ? clean.open(trial) : Stream()](Index count) {
@@ -47,7 +71,9 @@ std::function<ChunkStream(Index)> side_by_side(const Source& reference, const So
   };
 }
 
-Scene excerpt(const Scene& scene, Index start, Index count, Index trials) {
+Excerpt excerpt(const Scene& scene, Index centre, Index frames, Index trials) {
+  const Index count = std::min(frames, scene.frames);
+  const Index start = std::clamp<Index>(centre - count / 2, 0, scene.frames - count);
   const auto held = std::make_shared<std::vector<Chunk>>();
   for (Index trial = 0; trial < trials; ++trial) {
     const ChunkStream read = scene.open(trial);
@@ -57,12 +83,14 @@ Scene excerpt(const Scene& scene, Index start, Index count, Index trials) {
   }
   Scene part = scene;
   part.frames = count;
+  part.change_at -= start;
+  for (Link& link : part.returns) link.change_at -= start;
   part.open = [held](Index trial) -> ChunkStream {
     return [held, trial, position = Index{0}](Index frames) mutable {
       return held->at(trial).slice(std::exchange(position, position + frames), frames);
     };
   };
-  return part;
+  return {part, start};
 }
 
 }  // namespace antiphase

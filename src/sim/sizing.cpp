@@ -13,6 +13,14 @@ Index feed_length(const FilterSpec& filter) {
                   filter.block);
 }
 
+double curvature_bytes(const FilterSpec& filter, Index path_taps) {
+  const Index modes = filter.estimate.is_identity() ? 1 : filter.sources();
+  const Index matrices = (modes + 2) * filter.references * filter.references +
+                         (2 * modes + 4 * filter.references + filter.mics()) * filter.sources();
+  return 96 * static_cast<double>(matrices) *
+         static_cast<double>(filter.taps + path_taps + filter.block);
+}
+
 double run_bytes(const Setup& setup, bool kernel) {
   const FilterSpec& filter = setup.filter;
   const auto count = [](Index value) { return static_cast<double>(value); };
@@ -20,7 +28,7 @@ double run_bytes(const Setup& setup, bool kernel) {
   const double parameters =
       count(filter.model.type->parameters(filter.model.options, filter.sizes(1)));
   const double paths = count(filter.sources() * filter.mics()) *
-                       count(filter.estimate.taps + setup.scene.secondary.taps + 256);
+                       count(filter.estimate.taps + setup.scene.output_memory() + 256);
   const double channels = count(filter.references + filter.sources() + filter.mics());
   double bytes = 64 * (parameters + 128 * pairs + paths + channels * count(4096 + filter.block));
   if (const auto optimizer_bytes = filter.optimizer.type->bytes) {
@@ -30,6 +38,9 @@ double run_bytes(const Setup& setup, bool kernel) {
     bytes +=
         optimizer_bytes(kernel ? parameters / count(filter.sources()) : parameters, count(frames));
   }
+  if (filter.optimizer.type->holds_curvature)
+    bytes += curvature_bytes(filter, filter.estimate.taps);
+  if (filter.modelling) bytes += curvature_bytes(filter.modelling->filter, 1);
   if (kernel) return bytes;
 
   const double window = count(std::min(feed_length(filter), 4096 + filter.block) + filter.taps +

@@ -36,6 +36,8 @@ class AdaptiveFilter {
     /// One filter that the errors pass before the loss. `estimate` must already end in it.
     std::optional<FirMatrix> weighting = std::nullopt;
     StepControl control = {};
+    /// The level at which the outputs are taken to saturate, ahead of Ŝ.
+    std::optional<double> saturation = std::nullopt;
   };
 
   explicit AdaptiveFilter(Parts parts);
@@ -47,6 +49,10 @@ class AdaptiveFilter {
   /// Looking ahead only saves time; no output depends on a later frame.
   void feed(const torch::Tensor& reference);
   torch::Tensor process(Index count);
+
+  /// The output [run, 1, source] at the last of these frames, if they were fed next. It changes
+  /// nothing.
+  torch::Tensor preview(const torch::Tensor& reference) const;
 
   /// Learns from the errors [run, T, mic] that were measured while the last output played.
   void adapt(const torch::Tensor& error);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -20,6 +21,8 @@ struct Component {
   const std::string& name() const { return type->info.name; }
 };
 
+struct Modelling;
+
 /// An adaptive filter described without tensors, so that either engine can build it.
 struct FilterSpec {
   Index references = 1;
@@ -28,6 +31,10 @@ struct FilterSpec {
   double rate = 1;
   /// Ŝ as [mic, source, tap], followed by any `weighting`.
   FirMatrix estimate;
+  /// The level at which it takes the loudspeakers to saturate, ahead of Ŝ.
+  std::optional<double> saturation;
+  /// Set if Ŝ is learnt during the run.
+  std::shared_ptr<const Modelling> modelling;
   Levels levels;
   Component<ModelType> model;
   Component<LossType> loss;
@@ -63,6 +70,15 @@ struct FilterSpec {
     return {step, levels, mics(),
             static_cast<double>(mics() * block) * error * error * levels.normalizer};
   }
+};
+
+/// Online modelling of the secondary paths.
+struct Modelling {
+  /// The RMS of the white noise that is added to each output.
+  double probe;
+  Index path_taps;
+  /// From the references and the outputs to the errors.
+  FilterSpec filter;
 };
 
 /// How many times steeper the loss is than the squared one, for Gaussian errors of this RMS.

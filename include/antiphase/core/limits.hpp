@@ -9,6 +9,7 @@ inline constexpr Index kChannels = 256;
 inline constexpr Index kTaps = Index{1} << 18;
 inline constexpr Index kBlock = Index{1} << 16;
 inline constexpr Index kWeightingTaps = 8192;
+inline constexpr Index kDenominatorTaps = 1024;
 inline constexpr Index kRules = 4096;
 inline constexpr Index kEpochs = 1'000'000;
 inline constexpr Index kTrials = 100'000;

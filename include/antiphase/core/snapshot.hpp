@@ -9,6 +9,11 @@ namespace antiphase {
 
 using NamedArrays = std::map<std::string, Array>;
 
+/// The count that is stored under `name`, or 0 if there is none.
+inline Index count_in(const NamedArrays& arrays, const std::string& name) {
+  return arrays.contains(name) ? static_cast<Index>(arrays.at(name).values.at(0)) : 0;
+}
+
 /// All that an engine must be told to go on from where it was. Checkpoints store the names.
 struct Snapshot {
   /// What it has learnt.

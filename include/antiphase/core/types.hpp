@@ -24,6 +24,8 @@ double signature(std::span<const double> values);
 struct Array {
   std::vector<Index> shape;
   std::vector<double> values;
+
+  static Array scalar(Index value) { return {{}, {static_cast<double>(value)}}; }
 };
 
 /// Samples as [time, channel].
@@ -45,6 +47,9 @@ struct Signal {
   Signal slice(Index start, Index count) const;
   /// The given channels, in the given order.
   Signal select(std::span<const Index> picked) const;
+  /// These channels, and then those of `other`.
+  Signal beside(const Signal& other) const;
+  Array array() const { return {{frames, channels}, values}; }
   void append(const Signal& more);
   /// Appends `more` and drops as many frames from the start.
   void push(const Signal& more);
@@ -69,10 +74,15 @@ struct FirMatrix {
   double operator()(Index output, Index input, Index tap) const {
     return values[(output * inputs + input) * taps + tap];
   }
+  std::span<const double> filter(Index output, Index input) const {
+    return std::span(values).subspan((output * inputs + input) * taps, taps);
+  }
+  Array array() const { return {{outputs, inputs, taps}, values}; }
+
   bool operator==(const FirMatrix&) const = default;
 
   bool is_identity() const { return *this == identity(outputs); }
-  /// `count` taps of every filter from `first`. Taps past the end are zero.
+  /// `count` taps of every filter from `first`. Taps outside them are zero.
   FirMatrix tap_range(Index first, Index count) const;
 };
 

@@ -20,6 +20,14 @@ struct Experiment {
   std::string primary_axes, secondary_axes;
   std::string noise, channels;
   std::optional<double> rate, seconds;
+  std::string primary_denominator, secondary_denominator;
+
+  std::string control, feedback, feedback_denominator, feedback_estimate, neutralize, distortion;
+  std::string primary_after, secondary_after, reference_after, noise_after;
+  std::optional<double> change_at, mic_snr, reference_snr, latency, saturation;
+  std::optional<double> estimate_gain, estimate_delay, estimate_error, estimate_saturation;
+  std::optional<Index> estimate_taps;
+  std::optional<double> online_modelling;
 
   std::string algorithm, model, loss, optimizer;
   std::optional<Index> taps, block;
@@ -33,7 +41,7 @@ struct Experiment {
   std::optional<double> train;
   std::string freeze;
 
-  std::string engine, device, precision;
+  std::string engine, device, precision, bound;
   std::optional<Index> threads, seed, trials;
   std::optional<double> score_from;
 
@@ -50,7 +58,7 @@ struct Setting {
   std::variant<Text, Number, Integer> field;
   std::string help;
   /// Its heading in `--help`.
-  std::string group;
+  std::string group = {};
   /// The only job that takes it, if there is one.
   std::string job = {};
   bool is_file = false;

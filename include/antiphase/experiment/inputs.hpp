@@ -30,6 +30,9 @@ struct Inputs {
   /// For a recorded echo: the reference, the mixture and the clean signal, which may be absent.
   std::vector<Source> recordings;
 
+  /// Frames by which the anti-noise can be ahead of the noise, if that is known.
+  std::optional<Index> causal_margin;
+
   /// Brings a file to the scene's rate, and adds its line.
   Source add_signal(const std::string& role, const io::SignalFile& file);
   FirMatrix add_paths(const std::string& role, const io::PathFile& file,
@@ -37,6 +40,8 @@ struct Inputs {
   /// Ends the scene with its shortest signal, or after `seconds`.
   void set_length(const std::vector<Source>& signals, std::optional<double> seconds);
 };
+
+[[noreturn]] void refuse_unknown_rate(const std::string& name);
 
 /// The frames in `seconds`. Refuses none at all, and absurdly many.
 Index frames_in(double seconds, double rate);

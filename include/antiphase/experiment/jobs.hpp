@@ -28,6 +28,8 @@ struct Detail {
   std::vector<FuzzySystem> fuzzy_systems;
   /// All that a model other than FIR needs to start from here.
   NamedArrays parameters;
+  /// Ŝ, if it was learnt.
+  FirMatrix estimate;
 
   void keep_model(const Engine& engine);
 };

@@ -34,6 +34,8 @@ struct Result {
   std::optional<double> working_step;
   /// The time from inputs in memory to errors in memory, without the search for a step.
   double seconds = 0;
+  /// One for each case: the Wiener filter's outcome, or null if it was not asked for.
+  std::vector<std::shared_ptr<const Outcome>> bounds = {};
 
   /// A single case has diverged if any trial has; a comparison, only if every case has.
   bool diverged() const;

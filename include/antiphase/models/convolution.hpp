@@ -6,6 +6,9 @@
 
 namespace antiphase {
 
+/// The next 2ᵏ or 3·2ᵏ.
+Index transform_size(Index length);
+
 /// FIR filtering as torch operations: a matrix product for few outputs or few taps, else FFTs.
 ///
 /// `window` is [run, N − 1 + T, input], and the result [run, T, output].

@@ -4,6 +4,7 @@
 
 #include "antiphase/core/levels.hpp"
 #include "antiphase/core/options.hpp"
+#include "antiphase/models/model_type.hpp"
 
 namespace torch::optim {
 class Optimizer;
@@ -39,6 +40,9 @@ struct StepContext {
 
 struct OptimizerContext : StepContext {
   Controller& controller;
+  ModelSizes sizes;
+  /// Ŝ as [mic, source, tap].
+  const FirMatrix& estimate;
 };
 
 /// An optimizer's entry in the registry.
@@ -53,6 +57,10 @@ struct OptimizerType {
   bool least_squares = false;
   /// Whether it needs a model in subbands.
   bool in_subbands = false;
+  /// Whether it keeps the `Curvature` of a plain FIR model.
+  bool holds_curvature = false;
+  /// Null if its block is one sample.
+  Index (*default_block)(const ModelSizes&, Index mics) = nullptr;
   /// The memory of its state, if that is large, given the parameters and a band's share of them.
   double (*bytes)(double parameters, double band_parameters) = nullptr;
 };

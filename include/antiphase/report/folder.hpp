@@ -1,5 +1,8 @@
 #pragma once
 
+#include <regex>
+#include <set>
+
 #include "antiphase/experiment/checkpoint.hpp"
 
 namespace antiphase::report {
@@ -19,8 +22,10 @@ class ResultFolder {
 
   const io::Path& path() const { return folder_; }
   const Checkpoint& checkpoint() const { return checkpoint_; }
-  /// The result files that it holds, with summary.json first.
-  std::vector<std::string> earlier_files() const;
+  /// Only a result, which summary.json marks, or the wreck of one may be replaced, and only if
+  /// asked.
+  void refuse_earlier_result(bool overwrite) const;
+  void refuse_replacing(const std::set<std::string>& inputs) const;
 
   /// Where to write the result file `name`.
   io::Path stage(const std::string& name) const;
@@ -28,9 +33,12 @@ class ResultFolder {
   void commit() const;
 
  private:
+  std::vector<std::string> result_files(const io::Path& folder) const;
+
   bool created_ = false;
   io::Path folder_;
   Checkpoint checkpoint_;
+  std::regex names_;
   int lock_;
 };
 

@@ -9,6 +9,8 @@
 /// The figures of a result, which the terminal, the page and the files all take from here.
 namespace antiphase::report {
 
+inline constexpr int kSummaryFormat = 1;
+
 /// One figure of merit of a trial.
 struct Metric {
   /// Its name in JSON and CSV.
@@ -45,6 +47,9 @@ std::string mic_name(const Case& one, Index mic);
 
 /// What the learning curve shows: "Noise reduction", "ERLE" or "Reduction".
 std::string curve_name(const Case& one);
+
+/// How far the Ŝ that a single case has learnt is from the true path.
+std::optional<double> estimate_misalignment_db(const Result& result);
 
 /// The contents of summary.json.
 std::string summary_json(const Result& result);

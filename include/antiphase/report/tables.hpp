@@ -7,6 +7,7 @@
 namespace antiphase::report {
 
 /// What was read, with shapes, rates and durations.
+Table inputs_table(const std::vector<InputLine>& lines);
 Table inputs_table(const std::vector<Case>& cases);
 /// The distinct notes of all cases.
 std::vector<std::string> notes(const std::vector<Case>& cases);

@@ -25,8 +25,7 @@ Source synthetic_breathing(double rate, Index frames, Index seed);
 
 /// The first `frames` of the one channel of `clean`, with an echo of white noise
 /// 10 dB above it and sensor noise 40 dB below it.
-std::function<ChunkStream(Index)> with_synthetic_echo(const Source& clean, bool remove_mean,
-                                                      const EchoType& echo, Index frames,
-                                                      Index seed);
+SceneOpener with_synthetic_echo(const Source& clean, bool remove_mean, const EchoType& echo,
+                                Index frames, Index seed);
 
 }  // namespace antiphase

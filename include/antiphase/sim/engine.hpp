@@ -38,6 +38,9 @@ class Engine {
   /// Where a later run can start from, if the taps are not the whole model.
   virtual NamedArrays parameters(Index /*run*/) const { return {}; }
 
+  /// Ŝ, if it is being learnt.
+  virtual FirMatrix learnt_estimate() const { return {}; }
+
   /// Whether the model has a way of its own to fit a training stretch, one for each run.
   virtual bool learns_offline() const { return false; }
   virtual void learn_offline(std::span<const Chunk> /*stretches*/, Index /*epochs*/) {}
@@ -67,9 +70,13 @@ std::unique_ptr<Engine> make_kernel_engine(const FilterSpec& filter, const Scene
 std::unique_ptr<Engine> make_autograd_engine(const FilterSpec& filter, const Scene& scene,
                                              std::span<const double> steps, const Backend& backend);
 
-/// An engine with one run for each of `steps`.
+std::unique_ptr<Engine> make_modelling_engine(const FilterSpec& filter, const Scene& scene,
+                                              double step, const Backend& backend);
+
+/// An engine with one run for each of `steps`. One that learns Ŝ takes a single run.
 inline std::unique_ptr<Engine> make_engine(const FilterSpec& filter, const Scene& scene,
                                            std::span<const double> steps, const Backend& backend) {
+  if (filter.modelling) return make_modelling_engine(filter, scene, steps[0], backend);
   return (backend.kernel ? make_kernel_engine : make_autograd_engine)(filter, scene, steps,
                                                                       backend);
 }

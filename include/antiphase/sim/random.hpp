@@ -9,7 +9,17 @@
 namespace antiphase {
 
 /// What a random stream is for. Stored experiments depend on these numbers: only add to the end.
-enum class Purpose : std::uint8_t { kNoise, kPhases, kPrimaryPath, kSecondaryPath, kSensorNoise };
+enum class Purpose : std::uint8_t {
+  kNoise,
+  kPhases,
+  kPrimaryPath,
+  kSecondaryPath,
+  kSensorNoise,
+  kReferenceNoise,
+  kEstimateError,
+  kProbe,
+  kExcitation
+};
 
 /// Random numbers that depend only on the seed, the trial and their purpose: not on threads,
 /// on batching, or on how a stream is cut into chunks.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "antiphase/core/source.hpp"
 
@@ -13,12 +14,25 @@ struct Chunk {
   Signal disturbance;
   /// The part of that which should survive. It has no channels if it is unknown.
   Signal clean;
+  /// Noise that is added to the outputs. It has no channels unless Ŝ is being learnt.
+  Signal probe = {};
 
   Chunk slice(Index start, Index count) const;
   void append(const Chunk& more);
 };
 
 using ChunkStream = std::function<Chunk(Index count)>;
+using SceneOpener = std::function<ChunkStream(Index trial)>;
+
+/// A way that the outputs take: through loudspeakers that may saturate, and then through paths
+/// that may change.
+struct Link {
+  FirMatrix paths;
+  /// The paths from the frame `change_at` on.
+  std::optional<FirMatrix> later;
+  Index change_at = 0;
+  std::optional<double> saturation;
+};
 
 /// The simulated world: its signals, and the true path from the sources to the microphones.
 struct Scene {
@@ -30,20 +44,40 @@ struct Scene {
   bool random = false;
   /// S as [mic, source, tap].
   FirMatrix secondary;
-  std::function<ChunkStream(Index trial)> open;
+  SceneOpener open;
+  /// S from the frame `change_at` on.
+  std::optional<FirMatrix> later_secondary;
+  Index change_at = 0;
+  /// The level at which the loudspeakers saturate.
+  std::optional<double> saturation;
+  /// What the outputs add to the references, one frame later.
+  std::vector<Link> returns;
 
   Index mics() const { return secondary.outputs; }
+  Link speakers() const { return {secondary, later_secondary, change_at, saturation}; }
+  /// How many earlier outputs can still be heard anywhere.
+  Index output_memory() const;
+  /// Whether its plant is just `secondary`, and the same scene with such a plant.
+  bool is_plain() const { return !later_secondary && !saturation && returns.empty(); }
+  Scene plain() const;
 };
 
 /// Streams the reference, and its sound through `primary` as the disturbance.
-std::function<ChunkStream(Index)> through_primary_path(const Source& reference,
-                                                       const FirMatrix& primary);
+/// That sound is x + Σᵢ cᵢ·x^(i+2), with the coefficients of `distortion`.
+SceneOpener through_primary_path(const Source& reference, const FirMatrix& primary,
+                                 const std::vector<double>& distortion = {});
 
 /// Streams recordings side by side. `clean` may have no channels.
-std::function<ChunkStream(Index)> side_by_side(const Source& reference, const Source& disturbance,
-                                               const Source& clean = {});
+SceneOpener side_by_side(const Source& reference, const Source& disturbance,
+                         const Source& clean = {});
 
-/// `count` frames from `start` of the first `trials` trials, held in memory.
-Scene excerpt(const Scene& scene, Index start, Index count, Index trials);
+struct Excerpt {
+  Scene scene;
+  /// Its first frame in the whole.
+  Index start;
+};
+
+/// Up to `frames` frames around the frame `centre`, of the first `trials` trials, held in memory.
+Excerpt excerpt(const Scene& scene, Index centre, Index frames, Index trials);
 
 }  // namespace antiphase

@@ -8,6 +8,9 @@ namespace antiphase {
 /// history, and few enough that its J·K·M channels stay small.
 Index feed_length(const FilterSpec& filter);
 
+/// About how many bytes a `Curvature` of this filter, with a path of `path_taps`, needs.
+double curvature_bytes(const FilterSpec& filter, Index path_taps);
+
 /// About how many bytes one run needs, worked out before any is allocated.
 double run_bytes(const Setup& setup, bool kernel);
 

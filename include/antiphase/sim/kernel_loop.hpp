@@ -1,0 +1,61 @@
+#pragma once
+
+#include <deque>
+
+#include "antiphase/kernel/convolver.hpp"
+#include "antiphase/kernel/filter.hpp"
+#include "antiphase/sim/engine.hpp"
+
+namespace antiphase {
+
+/// The frames of x, y and e that a filter and its plant can still feel, in whole folds of the
+/// kernel.
+Index memory_length(const FilterSpec& spec, const Scene& scene);
+
+/// One run of a kernel filter against the plant. Its snapshot holds only what the textbook loop
+/// would hold, so that it opens on any CPU and under any later form of the kernel.
+template <class T>
+class KernelLoop {
+ public:
+  KernelLoop(const FilterSpec& spec, const Scene& scene, double step, bool frozen);
+
+  Response process(const Chunk& chunk);
+
+  FirMatrix weights() const { return filter_->weights(); }
+  void set_weights(const FirMatrix& taps) { filter_->set_weights(taps); }
+
+  void save(const std::string& prefix, Snapshot& snapshot) const;
+  /// Only for a new loop: plays the history through it with no error to learn from.
+  void load(const std::string& prefix, const Snapshot& snapshot);
+
+ private:
+  /// A `Link`, a frame at a time.
+  class Route {
+   public:
+    explicit Route(const Link& link);
+    void process(const T* output, Index time, T* heard);
+
+   private:
+    kernel::LoopConvolver<T> filter_;
+    std::optional<kernel::LoopConvolver<T>> later_;
+    Index change_at_;
+    std::optional<double> saturation_;
+    std::vector<T> emitted_, unused_;
+  };
+
+  template <class Step>
+  void for_each_frame(const Signal& x, bool looped, const Step& step);
+  void play(const T* output, T* heard);
+  const T* weighted(const T* error);
+
+  std::unique_ptr<kernel::Filter<T>> filter_;
+  Route speakers_;
+  std::deque<Route> returns_;
+  std::deque<kernel::LoopConvolver<T>> weightings_;
+  std::vector<T> mic_weights_, weighted_, reference_, output_, error_;
+  std::vector<T> returned_, share_;       // what the next frame of the references gains
+  Signal references_, outputs_, errors_;  // the latest frames
+  Index time_ = 0;
+};
+
+}  // namespace antiphase

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "antiphase/sim/scene.hpp"
+
+/// What can be done to a scene's signals before the loop sees them.
+namespace antiphase {
+
+/// `first` for `frames` frames, and then `second` from its start.
+Source followed_by(Source first, Index frames, const Source& second);
+
+/// The disturbance of `before` until the frame `at`, and then that of `after`.
+SceneOpener switched(const SceneOpener& before, const SceneOpener& after, Index at);
+
+/// Adds white noise of these RMS values to each channel of the references and of the microphones.
+/// An empty list adds none.
+SceneOpener with_sensor_noise(const SceneOpener& open, const std::vector<double>& references,
+                              const std::vector<double>& mics, Index seed);
+
+/// Adds the disturbance of one frame ago as references, after the others or in place of them.
+SceneOpener with_internal_references(const SceneOpener& open, bool keep_others);
+
+}  // namespace antiphase

@@ -1,0 +1,164 @@
+#include "antiphase/sim/kernel_loop.hpp"
+
+#include <algorithm>
+
+#include "antiphase/adapt/kernel_adapter.hpp"
+#include "antiphase/core/error.hpp"
+#include "antiphase/core/saturation.hpp"
+
+namespace antiphase {
+namespace {
+
+const std::vector<double>& same_size(const Array& saved, const std::vector<double>& own) {
+  if (saved.values.size() != own.size())
+    refuse("The checkpoint is of another filter. Start again with --overwrite.");
+  return saved.values;
+}
+
+}  // namespace
+
+Index memory_length(const FilterSpec& spec, const Scene& scene) {
+  return round_up(std::max(spec.taps + spec.estimate.taps, scene.output_memory() + 1), 256);
+}
+
+template <class T>
+KernelLoop<T>::Route::Route(const Link& link)
+    : filter_(link.paths),
+      change_at_(link.change_at),
+      saturation_(link.saturation),
+      emitted_(link.paths.inputs),
+      unused_(link.paths.outputs) {
+  if (link.later) later_.emplace(*link.later);
+}
+
+template <class T>
+void KernelLoop<T>::Route::process(const T* output, Index time, T* heard) {
+  if (saturation_) {
+    for (size_t k = 0; k < emitted_.size(); ++k) emitted_[k] = saturated(output[k], saturation_);
+    output = emitted_.data();
+  }
+  const bool changed = later_ && time >= change_at_;
+  if (!changed) filter_.process(output, heard);
+  if (later_) later_->process(output, changed ? heard : unused_.data());
+}
+
+template <class T>
+KernelLoop<T>::KernelLoop(const FilterSpec& spec, const Scene& scene, double step, bool frozen)
+    : filter_(make_kernel_filter<T>(spec, step, frozen)),
+      speakers_(scene.speakers()),
+      returns_(scene.returns.begin(), scene.returns.end()),
+      mic_weights_(spec.mic_weights.begin(), spec.mic_weights.end()),
+      weighted_(spec.mics()),
+      returned_(spec.references),
+      share_(spec.references),
+      references_(memory_length(spec, scene), spec.references),
+      outputs_(references_.frames, spec.sources()),
+      errors_(references_.frames, spec.mics()) {
+  for (Index m = 0; spec.weighting && m < spec.mics(); ++m)
+    weightings_.emplace_back(*spec.weighting);
+}
+
+// In a closed loop a frame of the references is known only once the last output has played.
+template <class T>
+template <class Step>
+void KernelLoop<T>::for_each_frame(const Signal& x, bool looped, const Step& step) {
+  reference_.assign(x.values.begin(), x.values.end());
+  for (Index n = 0; n < x.frames;) {
+    T* frame = &reference_[n * x.channels];
+    for (Index j = 0; looped && j < x.channels; ++j) frame[j] += returned_[j];
+    for (Index fed = filter_->feed(frame, looped ? 1 : x.frames - n); fed > 0; --fed) step(n++);
+  }
+  filter_->finish();
+}
+
+template <class T>
+void KernelLoop<T>::play(const T* output, T* heard) {
+  speakers_.process(output, time_, heard);
+  if (!returns_.empty()) std::ranges::fill(returned_, T{0});
+  for (Route& route : returns_) {
+    route.process(output, time_, share_.data());
+    std::ranges::transform(returned_, share_, returned_.begin(), std::plus());
+  }
+  ++time_;
+}
+
+// The errors as the loss sees them.
+template <class T>
+const T* KernelLoop<T>::weighted(const T* error) {
+  if (weightings_.empty() && mic_weights_.empty()) return error;
+  std::copy_n(error, weighted_.size(), weighted_.begin());
+  for (size_t m = 0; m < weightings_.size(); ++m) weightings_[m].process(&error[m], &weighted_[m]);
+  for (size_t m = 0; m < mic_weights_.size(); ++m) weighted_[m] *= mic_weights_[m];
+  return weighted_.data();
+}
+
+template <class T>
+Response KernelLoop<T>::process(const Chunk& chunk) {
+  const Signal& d = chunk.disturbance;
+  output_.resize(d.frames * outputs_.channels);
+  error_.resize(d.values.size());
+  for_each_frame(chunk.reference, !returns_.empty(), [&](Index n) {
+    T* y = &output_[n * outputs_.channels];
+    T* e = &error_[n * d.channels];
+    filter_->process(y);
+    for (Index k = 0; k < chunk.probe.channels; ++k) y[k] += static_cast<T>(chunk.probe(n, k));
+    play(y, e);
+    for (Index m = 0; m < d.channels; ++m) e[m] = static_cast<T>(d(n, m)) - e[m];
+    filter_->adapt(weighted(e));
+  });
+  Response response{Signal(d.frames, d.channels), Signal(d.frames, outputs_.channels)};
+  std::ranges::copy(error_, response.error.row(0));
+  std::ranges::copy(output_, response.output.row(0));
+  Signal heard(std::min(d.frames, references_.frames), references_.channels);
+  std::ranges::copy(std::span(reference_).last(heard.values.size()), heard.row(0));
+  references_.push(heard);
+  outputs_.push(response.output);
+  errors_.push(response.error);
+  return response;
+}
+
+template <class T>
+void KernelLoop<T>::save(const std::string& prefix, Snapshot& snapshot) const {
+  const std::vector<double> memory = filter_->memory();
+  snapshot.learnt[prefix + "weights"] = weights().array();
+  snapshot.learnt[prefix + "memory"] = {{std::ssize(memory)}, memory};
+  snapshot.history[prefix + "reference"] = references_.array();
+  snapshot.history[prefix + "output"] = outputs_.array();
+  snapshot.history[prefix + "error"] = errors_.array();
+  snapshot.history["time"] = Array::scalar(time_);
+}
+
+template <class T>
+void KernelLoop<T>::load(const std::string& prefix, const Snapshot& snapshot) {
+  if (!snapshot.history.empty()) {
+    for (const auto& [name, signal] :
+         {std::pair{"reference", &references_}, {"output", &outputs_}, {"error", &errors_}}) {
+      const Array& saved = snapshot.history.at(prefix + name);
+      Signal frames(saved.shape.at(0), signal->channels);
+      frames.values = same_size(saved, frames.values);
+      signal->push(frames);
+    }
+  }
+  const std::vector<T> y(outputs_.values.begin(), outputs_.values.end()),
+      e(errors_.values.begin(), errors_.values.end());
+  const std::vector<T> no_error(errors_.channels);
+  std::vector<T> ignored(outputs_.channels + errors_.channels);
+  time_ = count_in(snapshot.history, "time") - references_.frames;
+  for_each_frame(references_, false, [&](Index n) {
+    filter_->process(ignored.data());
+    play(&y[n * outputs_.channels], ignored.data());
+    weighted(&e[n * errors_.channels]);
+    filter_->adapt(no_error.data());
+  });
+
+  FirMatrix taps = weights();
+  taps.values = same_size(snapshot.learnt.at(prefix + "weights"), taps.values);
+  filter_->set_weights(taps);
+  if (!filter_->memory().empty())
+    filter_->set_memory(same_size(snapshot.learnt.at(prefix + "memory"), filter_->memory()));
+}
+
+template class KernelLoop<float>;
+template class KernelLoop<double>;
+
+}  // namespace antiphase

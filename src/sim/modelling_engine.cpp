@@ -1,0 +1,129 @@
+#include <utility>
+
+#include "antiphase/sim/engine.hpp"
+#include "antiphase/sim/random.hpp"
+#include "antiphase/sim/weighting.hpp"
+
+namespace antiphase {
+namespace {
+
+// Moves the arrays whose names start with `prefix` out of `all`.
+NamedArrays take_prefixed(NamedArrays& all, const std::string& prefix) {
+  NamedArrays taken;
+  std::erase_if(all, [&](const auto& entry) {
+    return entry.first.starts_with(prefix) &&
+           taken.emplace(entry.first.substr(prefix.size()), entry.second).second;
+  });
+  return taken;
+}
+
+/// One run whose Ŝ is learnt as it goes. White noise v is added to the outputs, and a second
+/// adaptive filter fits e = P∗x − S∗(y + v). Fitting P too takes the residual noise out of the way
+/// of S, so a faint v is enough. After each chunk, the controller is rebuilt on the new Ŝ.
+class ModellingEngine final : public Engine {
+ public:
+  ModellingEngine(FilterSpec spec, Scene scene, double step, Backend backend)
+      : modelling_(std::exchange(spec.modelling, nullptr)),
+        spec_(std::move(spec)),
+        scene_(std::move(scene)),
+        step_(step),
+        backend_(std::move(backend)) {
+    Scene direct;
+    direct.secondary = modelling_->filter.estimate;
+    modeller_ = make_autograd_engine(modelling_->filter, direct, std::vector{1.0}, backend_);
+    build_controller();
+  }
+
+  Index chunk_length() const override { return modelling_->filter.block; }
+
+  std::vector<Response> process(std::span<const Chunk> chunks) override {
+    Chunk probed = chunks[0];
+    probed.probe = Random(time_ / chunk_length(), 0, Purpose::kProbe)
+                       .noise(probed.reference.frames, spec_.sources(), modelling_->probe);
+    std::vector<Response> responses = controller_->process({&probed, 1});
+    const Chunk seen{probed.reference.beside(responses[0].output), responses[0].error, {}};
+    modeller_->process({&seen, 1});
+    time_ += probed.reference.frames;
+
+    const Snapshot state = controller_->snapshot();
+    build_controller();
+    controller_->restore(state);
+    return responses;
+  }
+
+  FirMatrix weights(Index run) const override { return controller_->weights(run); }
+  std::vector<FuzzySystem> fuzzy_systems(Index run) const override {
+    return controller_->fuzzy_systems(run);
+  }
+  NamedArrays parameters(Index run) const override { return controller_->parameters(run); }
+
+  FirMatrix learnt_estimate() const override {
+    const FirMatrix both = modeller_->weights(0);
+    FirMatrix estimate(spec_.mics(), spec_.sources(), modelling_->path_taps);
+    for (Index m = 0; m < estimate.outputs; ++m) {
+      for (Index k = 0; k < estimate.inputs; ++k) {
+        for (Index l = 0; l < estimate.taps; ++l)
+          estimate(m, k, l) = -both(m, spec_.references + k, l);
+      }
+    }
+    return estimate;
+  }
+
+  void freeze() override {
+    frozen_ = true;
+    controller_->freeze();
+  }
+
+  Snapshot snapshot() const override {
+    Snapshot all = controller_->snapshot();
+    const Snapshot own = modeller_->snapshot();
+    for (const auto& [name, array] : own.learnt) all.learnt[kPrefix + name] = array;
+    for (const auto& [name, array] : own.history) all.history[kPrefix + name] = array;
+    all.learnt["modeller_archive"] = {{std::ssize(own.optimizer)},
+                                      {own.optimizer.begin(), own.optimizer.end()}};
+    all.learnt["modelled_frames"] = Array::scalar(time_);
+    return all;
+  }
+
+  void restore(const Snapshot& snapshot) override {
+    Snapshot rest = snapshot;
+    const std::vector<double>& archive = snapshot.learnt.at("modeller_archive").values;
+    modeller_->restore({take_prefixed(rest.learnt, kPrefix),
+                        take_prefixed(rest.history, kPrefix),
+                        {archive.begin(), archive.end()}});
+    time_ = count_in(snapshot.learnt, "modelled_frames");
+    build_controller();
+    controller_->restore(rest);
+  }
+
+ private:
+  static constexpr const char* kPrefix = "modeller.";
+
+  // Until the modeller has had two samples for each weight, Ŝ is zero, and so control waits.
+  void build_controller() {
+    const bool ready = time_ >= 2 * modelling_->filter.references * modelling_->filter.taps;
+    spec_.estimate =
+        ready ? learnt_estimate() : FirMatrix(spec_.mics(), spec_.sources(), modelling_->path_taps);
+    if (spec_.weighting) spec_.estimate = in_series(spec_.estimate, *spec_.weighting);
+    controller_ = make_engine(spec_, scene_, {&step_, 1}, backend_);
+    if (frozen_) controller_->freeze();
+  }
+
+  std::shared_ptr<const Modelling> modelling_;
+  FilterSpec spec_;
+  Scene scene_;
+  double step_;
+  Backend backend_;
+  std::unique_ptr<Engine> controller_, modeller_;
+  Index time_ = 0;
+  bool frozen_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_modelling_engine(const FilterSpec& filter, const Scene& scene,
+                                              double step, const Backend& backend) {
+  return std::make_unique<ModellingEngine>(filter, scene, step, backend);
+}
+
+}  // namespace antiphase
