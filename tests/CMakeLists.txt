@@ -35,6 +35,7 @@ add_test_program(kernel_tests textbook
 add_test_program(product_tests closed_loop
   cli/anc_command_test.cpp
   cli/cancel_command_test.cpp
+  cli/identify_command_test.cpp
   cli/resume_command_test.cpp
   cli/sweep_command_test.cpp
   experiment/anc_recordings_test.cpp
@@ -43,12 +44,14 @@ add_test_program(product_tests closed_loop
   experiment/cancel_test.cpp
   experiment/contract_test.cpp
   experiment/plan_test.cpp
+  experiment/rig_test.cpp
   experiment/training_test.cpp
   io/input_test.cpp
   io/paths_test.cpp
   io/table_test.cpp
   losses/losses_test.cpp
   optim/cancellers_test.cpp
+  optim/newton_test.cpp
   report/markup_test.cpp
   sim/alignment_test.cpp
   sim/engine_test.cpp

@@ -84,17 +84,6 @@ AncFiles open_files(Experiment& experiment) {
   return files;
 }
 
-// A recording's rate says nothing of the paths', so only the paths can set the rate of the run.
-double rate_of(const AncFiles& files) {
-  for (const auto* file : {&files.secondary, &files.primary, &files.estimate}) {
-    if (*file && (*file)->rate == 0) refuse_unknown_rate((*file)->name);
-  }
-  for (const auto* file : {&files.reference, &files.disturbance}) {
-    if (*file && (*file)->source.rate == 0) refuse_unknown_rate((*file)->source.name);
-  }
-  return files.secondary->rate;
-}
-
 io::SignalFile generate_noise(std::string& spec, Experiment& experiment, Index seed) {
   const auto noise = registry::find(noise_types(), "noise", spec.empty() ? "aircraft" : spec);
   spec = noise.options.spec();
@@ -204,7 +193,10 @@ Inputs load_anc(Experiment& experiment) {
   const AncFiles files = open_files(experiment);
   Inputs inputs;
   Scene& scene = inputs.scene;
-  scene.rate = experiment.rate ? *experiment.rate : rate_of(files);
+  // A recording's rate says nothing of the paths', so only the paths can set the rate of the run.
+  inputs.needs_stored_rates = !experiment.rate;
+  scene.rate = experiment.rate.value_or(files.secondary->rate);
+  if (scene.rate == 0) refuse_unknown_rate(files.secondary->name);
   experiment.rate = scene.rate;
 
   std::optional<FirMatrix> primary;

@@ -170,7 +170,7 @@ std::vector<Setting> rig_settings() {
        .high = kHuge},
       {.name = "online-modelling",
        .field = &E::online_modelling,
-       .help = "Learns Ŝ during the run, with auxiliary noise at this level in dB, such as -25, "
+       .help = "Learns Ŝ during the run, with auxiliary noise at this level in dB, such as -15, "
                "against the disturbance",
        .low = -100,
        .high = 20},

@@ -30,6 +30,7 @@ std::string rate_text(double stored, double rate) {
 
 Source Inputs::add_signal(const std::string& role, const io::SignalFile& file) {
   const Source& stored = file.source;
+  if (needs_stored_rates && stored.rate == 0) refuse_unknown_rate(stored.name);
   const Source source = differs_in_rate(stored.name, stored.rate, scene.rate)
                             ? io::resample(stored, scene.rate)
                             : stored;
@@ -48,6 +49,7 @@ Source Inputs::add_signal(const std::string& role, const io::SignalFile& file) {
 
 FirMatrix Inputs::add_paths(const std::string& role, const io::PathFile& file,
                             const std::string& input_noun) {
+  if (needs_stored_rates && file.rate == 0) refuse_unknown_rate(file.name);
   const FirMatrix& paths = file.paths;
   lines.push_back({role, file.name,
                    fmt::format("{} x {} x {}, {}", counted(paths.outputs, "mic"),

@@ -31,18 +31,26 @@ class Newton final : public ObservingOptimizer {
         period_(newton_period(context.sizes, context.mics)),
         memory_(options.is_auto("memory") ? 2 * period_
                                           : options.positive("memory") * context.sizes.rate),
+        least_memory_(1.5 * static_cast<double>(context.sizes.taps + context.estimate.taps)),
         ridge_(options.number("ridge", 1e-12, 1)),
         iterations_(options.integer("iterations", 1, 1000)),
         curvature_(context.estimate, context.sizes.runs, context.sizes.references,
                    context.sizes.taps, fir_.row()),
         descent_(torch::zeros_like(fir_.taps(), torch::kFloat64, torch::MemoryFormat::Contiguous)),
         frames_(descent_.new_zeros({context.sizes.runs, 1, 1, 1})),
-        guard_(descent_, period_, options.number("effort", 0, 1e6),
-               options.number_or("power", 1000 * context.levels.output * context.levels.output)) {
+        guard_(descent_,
+               {.period = period_,
+                .wary = options.flag("guard"),
+                .least = options.number("effort", 0, 1e6),
+                .most_power = options.number_or("power", 1000 * std::pow(context.levels.output, 2)),
+                .open_gain =
+                    static_cast<double>(context.mics) *
+                    std::pow(context.levels.disturbance / context.levels.mean_reference(), 2)}) {
     keep("lags", curvature_.lags);
     keep("recent", curvature_.recent);
     keep("descent", descent_);
     keep("frames", frames_);
+
     for (const auto& [name, member] : guard_.state()) keep(name, *member);
   }
 
@@ -55,11 +63,13 @@ class Newton final : public ObservingOptimizer {
     const torch::Tensor gradient = fir_.as_taps(row).to(torch::kFloat64);
     const auto count = static_cast<double>(error.size(1));
     // The memory is a third of the age at first, which soon drops the errors of the first steps.
-    const torch::Tensor kept = (-count / ((guard_.age() + count) / 3).clamp_max(memory_)).exp();
-    curvature_.add(last_frames(observation.window, error.size(1)), kept);
+    const torch::Tensor kept =
+        (-count / ((guard_.age() + count) / 3).clamp_max(memory_).clamp_min(least_memory_)).exp();
+    const torch::Tensor reference = last_frames(observation.window, error.size(1));
+    curvature_.add(reference, kept);
+    guard_.observe(reference, error, gradient + descent_ * count / frames_.clamp_min(count));
     descent_ = descent_ * kept - gradient;
     frames_ = frames_ * kept + count;
-    guard_.observe(error, gradient);
   }
 
   torch::Tensor step(LossClosure /*closure*/) override {
@@ -67,8 +77,10 @@ class Newton final : public ObservingOptimizer {
     const torch::Tensor weights = fir_.taps().to(torch::kFloat64);
     const WeightMap effort_of = curvature_.effort();
     const torch::Tensor effort_gradient = effort_of(weights);
+    const torch::Tensor powers =
+        (weights * effort_gradient).sum({2, 3}, true).clamp_min(0) / frames_;
     const torch::Tensor effort =
-        guard_.weight(weights, effort_gradient, frames_, curvature_.path_gain());
+        guard_.weight(powers, frames_, curvature_.path_gain()) * curvature_.path_gain();
     const torch::Tensor ridge = ridge_ * curvature_.diagonal();
     ConjugateGradient solver(
         [&, hessian = curvature_.hessian(effort)](const torch::Tensor& change) {
@@ -87,7 +99,9 @@ class Newton final : public ObservingOptimizer {
 
  private:
   Fir& fir_;
-  double period_, memory_, ridge_;
+  double period_, memory_;
+  double least_memory_;  // old frames fade within the filter too, which is harmless only if slow
+  double ridge_;
   Index iterations_;
   Curvature curvature_;
   torch::Tensor descent_;  // b
@@ -103,6 +117,7 @@ OptimizerType newton_optimizer() {
                    {{"memory", "auto", "in seconds: 2, or more for very many weights"},
                     {"iterations", "8", "of conjugate gradients in each block"},
                     {"ridge", "1e-6", "on the weights, as a share of the Hessian's diagonal"},
+                    {"guard", "true", "raise the weight of Σy² on signs that Ŝ is wrong"},
                     {"effort", "0", "the least weight of Σy², as a share of the paths' gain"},
                     {"power", "auto", "the most mean y² of a source: 30 dB over the expected"}}},
           .make = [](const Options& options,

@@ -29,6 +29,19 @@ TEST_F(SweepCommand, RobustLossesConvergeWhereMcFxLmsDiverges) {
   }
 }
 
+TEST_F(SweepCommand, AnfisBeatsTheBestLinearFilterBy6DecibelsOnDistortedNoise) {
+  ASSERT_EQ(run_shipped("nonlinear"), 0) << printed;
+  const auto scored = [](const std::string& name) {
+    return case_named("nonlinear", name)["scored_reduction_db"].get<double>();
+  };
+  const double linear =
+      std::max({scored("FIR"), scored("FIR, Newton"),
+                case_named("nonlinear", "FIR")["bound"]["scored_reduction_db"].get<double>()});
+  EXPECT_GT(scored("ANFIS"), linear + 6);
+  for (const char* name : {"Volterra", "functional link", "perceptron"})
+    EXPECT_GT(scored(name), linear + 3) << name;
+}
+
 TEST_F(SweepCommand, EveryOptimizerWorksAtItsDefaultStep) {
   ASSERT_EQ(run_shipped("optimizers", "--trials 1"), 0) << printed;
   const auto cases = summary("optimizers")["cases"];

@@ -73,7 +73,8 @@ TEST_P(Combination, KeepsTheContract) {
   for (const std::string& loss : names_of(registry::losses())) {
     SCOPED_TRACE(loss);
     const bool allowed =
-        !optimizer.least_squares || (loss == "squared" && optimizer.in_subbands == subbands());
+        (!optimizer.least_squares || (loss == "squared" && optimizer.in_subbands == subbands())) &&
+        (!optimizer.holds_curvature || std::get<0>(GetParam()) == "fir");
     const std::string reason = refusal([&] { cases(loss); });
     if (!allowed) {
       EXPECT_THAT(reason, AllOf(HasSubstr("optimizer"), HasSubstr(". Use ")));

@@ -77,8 +77,8 @@ TEST(Anfis, PremisesAndConsequentsLearnAtTheirOwnRates) {
   for (const char* name : {"sgd", "adam"}) {
     const auto controller = shaken_anfis("anfis:premise-step=0.001");
     const auto type = registry::find(registry::optimizers(), "optimizer", name);
-    const auto optimizer =
-        type.type->make(type.options, {{0.25, anfis_levels(), 3, 1}, *controller});
+    const auto optimizer = type.type->make(
+        type.options, {{0.25, anfis_levels(), 3, 1}, *controller, {}, FirMatrix::identity(3)});
     for (const torch::Tensor& parameter : controller->parameters())
       parameter.mutable_grad() = torch::ones_like(parameter);
     const std::vector<ParameterGroup> groups = controller->groups();

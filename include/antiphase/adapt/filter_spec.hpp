@@ -77,7 +77,7 @@ struct Modelling {
   /// The RMS of the white noise that is added to each output.
   double probe;
   Index path_taps;
-  /// From the references and the outputs to the errors.
+  /// From the references and that noise to the errors.
   FilterSpec filter;
 };
 

@@ -33,6 +33,9 @@ struct Inputs {
   /// Frames by which the anti-noise can be ahead of the noise, if that is known.
   std::optional<Index> causal_margin;
 
+  /// Whether the rate came from the files, so that one which stores none is in doubt.
+  bool needs_stored_rates = false;
+
   /// Brings a file to the scene's rate, and adds its line.
   Source add_signal(const std::string& role, const io::SignalFile& file);
   FirMatrix add_paths(const std::string& role, const io::PathFile& file,

@@ -46,12 +46,12 @@ struct Scene {
   FirMatrix secondary;
   SceneOpener open;
   /// S from the frame `change_at` on.
-  std::optional<FirMatrix> later_secondary;
+  std::optional<FirMatrix> later_secondary = {};
   Index change_at = 0;
   /// The level at which the loudspeakers saturate.
-  std::optional<double> saturation;
+  std::optional<double> saturation = {};
   /// What the outputs add to the references, one frame later.
-  std::vector<Link> returns;
+  std::vector<Link> returns = {};
 
   Index mics() const { return secondary.outputs; }
   Link speakers() const { return {secondary, later_secondary, change_at, saturation}; }
