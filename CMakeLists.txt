@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(antiphase VERSION 0.2.0 LANGUAGES CXX)
 
 option(ANTIPHASE_BUILD_TESTS "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(ANTIPHASE_CUDA "Build the CUDA kernel; needs nvcc and a CUDA build of LibTorch" OFF)
 option(ANTIPHASE_SEPARATE_FILES "No unity build or precompiled header, as linters need it" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -12,7 +13,14 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-add_compile_options(-Wall -Wextra)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra>")
+
+if(ANTIPHASE_CUDA)
+  # LibTorch's package takes the architectures from here, and passes them to nvcc.
+  set(TORCH_CUDA_ARCH_LIST "8.0;9.0+PTX" CACHE STRING "GPU architectures")
+  enable_language(CUDA)
+  find_package(CUDAToolkit REQUIRED)
+endif()
 
 find_package(Torch REQUIRED)
 find_package(Threads REQUIRED)

@@ -7,7 +7,7 @@ target_link_libraries(antiphase_cli PRIVATE antiphase::antiphase CLI11::CLI11)
 if(ANTIPHASE_BUILD_TESTS)
   find_package(benchmark REQUIRED)
   add_executable(antiphase_bench
-    bench/autograd_floor.cpp bench/main.cpp bench/noise_control.cpp bench/studies.cpp
+    bench/autograd_floor.cpp bench/gpu.cpp bench/main.cpp bench/noise_control.cpp bench/studies.cpp
     bench/textbook_loop.cpp)
   set_source_files_properties(bench/textbook_loop.cpp PROPERTIES
     COMPILE_OPTIONS "-O3;-march=native;-ffast-math")

@@ -87,6 +87,7 @@ add_library(antiphase
   $<TARGET_OBJECTS:antiphase_autograd>
   adapt/kernel_adapter.cpp
   experiment/anc_inputs.cpp
+  experiment/backend_choice.cpp
   experiment/bound.cpp
   experiment/cancel_inputs.cpp
   experiment/case.cpp
@@ -131,11 +132,13 @@ add_library(antiphase
   report/tables.cpp
   report/writer.cpp
   sim/alignment.cpp
+  sim/cuda_engine.cpp
   sim/divergence.cpp
   sim/echo.cpp
   sim/excitation.cpp
   sim/kernel_engine.cpp
   sim/kernel_loop.cpp
+  sim/loop_history.cpp
   sim/meter.cpp
   sim/modelling_engine.cpp
   sim/noise.cpp
@@ -155,3 +158,13 @@ target_link_libraries(antiphase
   PUBLIC antiphase_kernel torch
   PRIVATE antiphase::sndfile antiphase::soxr antiphase::matio tomlplusplus::tomlplusplus
           nlohmann_json::nlohmann_json)
+
+if(ANTIPHASE_CUDA)
+  add_library(antiphase_cuda OBJECT kernel/cuda/launch.cu)
+  target_include_directories(antiphase_cuda PRIVATE ../include .)
+  target_compile_features(antiphase_cuda PRIVATE cuda_std_20)
+  target_sources(antiphase PRIVATE sim/gpu_cuda.cpp $<TARGET_OBJECTS:antiphase_cuda>)
+  target_link_libraries(antiphase PRIVATE CUDA::cudart)
+else()
+  target_sources(antiphase PRIVATE sim/gpu_absent.cpp)
+endif()

@@ -67,6 +67,12 @@ if(NOT ANTIPHASE_SEPARATE_FILES)
   set_target_properties(torch_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endif()
 
+# All that scripts/gpu-check runs. Without a GPU they use host threads and the meta device.
+add_test_program(gpu_tests closed_loop
+  gpu/autograd_device_test.cpp
+  gpu/cuda_kernel_test.cpp
+  gpu/device_choice_test.cpp)
+
 # Only compiled here, so that it keeps up with the code. scripts/fuzz links it with libFuzzer.
 add_library(expression_fuzzer OBJECT fuzz/expression_fuzzer.cpp)
 target_link_libraries(expression_fuzzer PRIVATE antiphase::kernel)

@@ -4,9 +4,12 @@
 
 #include "antiphase/core/error.hpp"
 
+#include <sys/resource.h>
+#include <torch/version.h>
 #include "antiphase/core/limits.hpp"
 #include "antiphase/experiment/plan_file.hpp"
 #include "antiphase/kernel/simd.hpp"
+#include "antiphase/sim/gpu.hpp"
 #include "commands.hpp"
 #include "terminal.hpp"
 
@@ -123,8 +126,10 @@ void add_identify(CLI::App& app, IdentifyRequest& recording, ExcitationRequest& 
 int dispatch(int argc, char** argv) {
   CLI::App app("Adaptive filtering by automatic differentiation.", "antiphase");
   app.set_version_flag("--version", [] {
-    return fmt::format("antiphase {} (kernel: {})", ANTIPHASE_VERSION,
-                       kernel::simd<float>().target);
+    const std::optional<Gpu> gpu = find_gpu();
+    return fmt::format("antiphase {}\nLibTorch: {}\nSIMD: {}\nCUDA kernel: {}\nGPU: {}",
+                       ANTIPHASE_VERSION, TORCH_VERSION, kernel::simd<float>().target,
+                       has_cuda_build() ? "yes" : "no", gpu ? gpu->name : "none");
   });
   app.require_subcommand(0, 1);
   Assignments flags;
@@ -184,6 +189,11 @@ int fail(int status, const char* message) {
 
 int main(int argc, char** argv) {
   using namespace antiphase::cli;
+  // Each random trial of a batch holds its recordings open, and a GPU's batch has thousands.
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
   try {
     return dispatch(argc, argv);
   } catch (const antiphase::InputError& error) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "antiphase/core/types.hpp"
+#include "antiphase/sim/simulation.hpp"
 
 namespace antiphase::bench {
 
@@ -36,7 +37,14 @@ double time_textbook_loop(const Shape& shape, Index samples);
 /// Seconds a sample of the least that eager autograd can do: addmv, dot, backward and SGD::step.
 double time_autograd_floor(const Shape& shape, Index samples);
 
+/// McFxLMS on white noise and random paths, in memory.
+Setup white_noise_setup(const Shape& shape, Index samples);
+
+/// The closed loop with its plant, as `adapt_seconds` counts it, for each sample of each run.
+double time_closed_loop(const Setup& setup, Index runs = 1);
+
 void add_noise_control(Suite& suite);
+void add_gpu(Suite& suite);
 void add_components(Suite& suite);
 void add_sweeps(Suite& suite);
 

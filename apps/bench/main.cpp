@@ -65,6 +65,7 @@ int main(int argc, char** argv) try {
   add_noise_control(suite);
   add_components(suite);
   add_sweeps(suite);
+  add_gpu(suite);
   for (const Entry& entry : suite.entries) {
     const auto measure = [&](benchmark::State& state) {
       while (state.KeepRunning()) state.SetIterationTime(entry.run());

@@ -8,6 +8,32 @@
 namespace antiphase::bench {
 namespace {
 
+Timed closed_loop(const Shape& shape, Index samples, bool kernel, bool normalized,
+                  Index block = 1) {
+  return [=] {
+    Setup setup = white_noise_setup(shape, samples);
+    setup.backend.kernel = kernel;
+    setup.filter.block = block;
+    if (normalized) setup.filter.eps = 1;
+    return time_closed_loop(setup);
+  };
+}
+
+std::string add_kernel(Suite& suite, const Shape& shape, Index samples, double target) {
+  const std::string size = fmt::format("{}x{}x{} N{} L{}", shape.references, shape.sources,
+                                       shape.mics, shape.taps, shape.path_taps);
+  suite.entries.push_back(
+      {"textbook " + size, [=] { return time_textbook_loop(shape, samples / 32); }});
+  for (const bool normalized : {false, true}) {
+    const std::string name = (normalized ? "kernel nlms " : "kernel lms ") + size;
+    suite.entries.push_back({name, closed_loop(shape, samples, true, normalized)});
+    suite.ratios.push_back({name, "textbook " + size, target});
+  }
+  return size;
+}
+
+}  // namespace
+
 Setup white_noise_setup(const Shape& shape, Index samples) {
   Random random(1, 0, Purpose::kNoise);
   Setup setup;
@@ -29,34 +55,11 @@ Setup white_noise_setup(const Shape& shape, Index samples) {
   return setup;
 }
 
-// The closed loop with its plant, as `adapt_seconds` counts it.
-Timed closed_loop(const Shape& shape, Index samples, bool kernel, bool normalized,
-                  Index block = 1) {
-  return [=] {
-    Setup setup = white_noise_setup(shape, samples);
-    setup.backend.kernel = kernel;
-    setup.filter.block = block;
-    if (normalized) setup.filter.eps = 1;
-    Simulation simulation(setup, {{0, 1e-7}});
-    while (!simulation.done()) simulation.advance();
-    return simulation.progress().seconds / static_cast<double>(simulation.progress().position);
-  };
+double time_closed_loop(const Setup& setup, Index runs) {
+  Simulation simulation(setup, std::vector<Run>(runs, {0, 1e-7}));
+  while (!simulation.done()) simulation.advance();
+  return simulation.progress().seconds / static_cast<double>(runs * simulation.progress().position);
 }
-
-std::string add_kernel(Suite& suite, const Shape& shape, Index samples, double target) {
-  const std::string size = fmt::format("{}x{}x{} N{} L{}", shape.references, shape.sources,
-                                       shape.mics, shape.taps, shape.path_taps);
-  suite.entries.push_back(
-      {"textbook " + size, [=] { return time_textbook_loop(shape, samples / 32); }});
-  for (const bool normalized : {false, true}) {
-    const std::string name = (normalized ? "kernel nlms " : "kernel lms ") + size;
-    suite.entries.push_back({name, closed_loop(shape, samples, true, normalized)});
-    suite.ratios.push_back({name, "textbook " + size, target});
-  }
-  return size;
-}
-
-}  // namespace
 
 void add_noise_control(Suite& suite) {
   const Shape paper{4, 4, 4, 512, 256};

@@ -5,6 +5,12 @@
 
 namespace antiphase {
 
+bool is_plain_fxlms(const FilterSpec& spec) {
+  return spec.model.name() == "fir" && spec.loss.name() == "squared" &&
+         spec.optimizer.name() == "sgd" && spec.optimizer.options.number("momentum") == 0 &&
+         spec.penalty("l1") == 0;
+}
+
 std::string kernel_gap(const FilterSpec& spec) {
   if (spec.model.name() != "fir") return "the model " + spec.model.name();
   if (spec.frozen) return "";

@@ -1,7 +1,5 @@
 #include "antiphase/experiment/case.hpp"
 
-#include <sched.h>
-
 #include <cmath>
 #include <map>
 #include <set>
@@ -11,6 +9,7 @@
 #include "antiphase/core/parallel.hpp"
 #include "antiphase/core/stopwatch.hpp"
 #include "antiphase/core/subbands.hpp"
+#include "antiphase/experiment/backend_choice.hpp"
 #include "antiphase/experiment/echo_timing.hpp"
 #include "antiphase/experiment/filter_choice.hpp"
 #include "antiphase/experiment/step_search.hpp"
@@ -44,6 +43,11 @@ void fill_run_defaults(Experiment& experiment) {
   experiment.trials = experiment.trials.value_or(1);
 }
 
+std::string key_without_step(Experiment experiment) {
+  fill_run_defaults(experiment);
+  return key_of(experiment, [](const Setting& setting) { return setting.name != "step"; });
+}
+
 std::vector<double> fingerprint_of(const Setup& setup, const Survey& found) {
   const FilterSpec& filter = setup.filter;
   std::vector<double> figures(found.signatures.begin(), found.signatures.end());
@@ -61,13 +65,15 @@ std::vector<double> fingerprint_of(const Setup& setup, const Survey& found) {
 
 class Preparer {
  public:
-  explicit Preparer(bool comparison) : comparison_(comparison) {}
+  explicit Preparer(const std::vector<NamedExperiment>& all) : comparison_(all.size() > 1) {
+    for (const NamedExperiment& wanted : all)
+      runs_[key_without_step(wanted.experiment)] += wanted.experiment.trials.value_or(1);
+  }
 
   Case prepare(NamedExperiment wanted) {
     fill_run_defaults(wanted.experiment);
-    const std::string key =
-        key_of(wanted.experiment, [](const Setting& setting) { return setting.name != "step"; });
-    if (!cases_.contains(key)) cases_[key] = prepare_anew(wanted.experiment);
+    const std::string key = key_without_step(wanted.experiment);
+    if (!cases_.contains(key)) cases_[key] = prepare_anew(wanted.experiment, runs_[key]);
     Case prepared = cases_[key];
     prepared.name = wanted.name;
     if (prepared.takes_step()) {
@@ -119,7 +125,7 @@ class Preparer {
     if (prepared.reference_shift != 0) prepared.search_seconds += stopwatch.seconds();
   }
 
-  Case prepare_anew(const Experiment& wanted) {
+  Case prepare_anew(const Experiment& wanted, Index runs) {
     Case prepared;
     Experiment& experiment = prepared.experiment = wanted;
     prepared.inputs = inputs_for(experiment);
@@ -127,7 +133,10 @@ class Preparer {
     Setup setup{
         prepared.inputs->scene, choose_filter(experiment, *prepared.inputs, prepared.notes), {}};
     plan_training(experiment, setup);
-    setup.backend = choose_backend(experiment, setup, comparison_);
+    setup.backend =
+        choose_backend(experiment, setup,
+                       {runs, comparison_, experiment.device == "cpu" ? std::nullopt : find_gpu()},
+                       prepared.notes);
     require_memory(experiment, setup);
     if (!setup.scene.random && prepared.trials() > 1) {
       prepared.notes.emplace_back(
@@ -163,6 +172,7 @@ class Preparer {
   }
 
   bool comparison_;
+  std::map<std::string, Index> runs_;
   std::map<std::string, std::pair<std::shared_ptr<const Inputs>, Experiment>> inputs_;
   std::map<std::tuple<const Inputs*, Index, std::string>, Survey> surveys_;
   std::map<const Inputs*, std::optional<Alignment>> alignments_;
@@ -171,12 +181,7 @@ class Preparer {
 
 }  // namespace
 
-// The cores that this process may use, which under a scheduler are fewer than the machine has.
-Index Case::threads() const {
-  cpu_set_t allowed;
-  return experiment.threads.value_or(
-      sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1);
-}
+Index Case::threads() const { return threads_of(experiment); }
 
 Index Case::latency() const {
   const Index window =
@@ -191,7 +196,7 @@ std::vector<Case> prepare(const std::vector<NamedExperiment>& experiments) {
     refuse("The sweep has {} runs, past the limit of {}. Split it, or use fewer --trials.", runs,
            limits::kRuns);
   }
-  Preparer preparer(experiments.size() > 1);
+  Preparer preparer(experiments);
   std::vector<Case> cases;
   cases.reserve(experiments.size());
   for (const NamedExperiment& wanted : experiments) cases.push_back(preparer.prepare(wanted));

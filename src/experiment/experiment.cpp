@@ -338,7 +338,7 @@ std::vector<Setting> run_settings() {
            .choices = {"auto", "autograd", "kernel", "both"}},
           {.name = "device",
            .field = &E::device,
-           .help = "Where autograd runs",
+           .help = "auto takes a GPU if there is one and the job is large enough to gain",
            .group = group,
            .choices = {"auto", "cpu", "cuda"}},
           {.name = "bound",

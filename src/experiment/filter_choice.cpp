@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "antiphase/adapt/kernel_adapter.hpp"
 #include "antiphase/core/limits.hpp"
 #include "antiphase/experiment/cost_choice.hpp"
 #include "antiphase/experiment/registry.hpp"
 #include "antiphase/experiment/training_choice.hpp"
-#include "antiphase/sim/sizing.hpp"
 
 namespace antiphase {
 namespace {
@@ -182,42 +180,6 @@ void choose_modelling(double probe_db, Setup& setup) {
   modeller.loss = registry::find(registry::losses(), "loss", "squared");
   modeller.optimizer = registry::find(registry::optimizers(), "optimizer", "newton:iterations=24");
   setup.filter.modelling = std::make_shared<const Modelling>(std::move(modelling));
-}
-
-Backend choose_backend(const Experiment& experiment, const Setup& setup, bool comparison) {
-  const std::string gap = kernel_gap(setup.filter);
-  const bool wants_cuda = experiment.device == "cuda";
-  if (!gap.empty() &&
-      (experiment.engine == "kernel" || (experiment.engine == "both" && !comparison))) {
-    refuse("The kernel does not cover {}. Use --engine auto.", gap);
-  }
-  if (wants_cuda && !cuda_is_available()) {
-    refuse(
-        "--device cuda needs an NVIDIA GPU and a CUDA build of LibTorch, and this has not both. "
-        "Use --device cpu.");
-  }
-  if (wants_cuda && experiment.engine == "kernel")
-    refuse("The kernel runs on the CPU. Use --engine autograd with --device cuda.");
-
-  Backend backend;
-  backend.kernel = gap.empty() && experiment.engine != "autograd" &&
-                   (!wants_cuda || experiment.engine == "both");
-  backend.float64 = experiment.precision == "float64";
-  const bool uses_autograd = !backend.kernel || experiment.engine == "both";
-  if (uses_autograd && experiment.device != "cpu" && cuda_is_available()) backend.device = "cuda";
-  return backend;
-}
-
-void require_memory(const Experiment& experiment, const Setup& setup) {
-  const double bytes = std::max(
-      run_bytes(setup, setup.backend.kernel && experiment.engine != "both"),
-      experiment.bound == "true" ? curvature_bytes(setup.filter, setup.scene.secondary.taps) : 0);
-  if (bytes > limits::kRunBytes) {
-    refuse(
-        "One run would need about {:.0f} GB of memory, past the limit of {:.0f}. Use fewer taps or "
-        "channels, or for ANFIS fewer lags or memberships.",
-        bytes / 1e9, limits::kRunBytes / 1e9);
-  }
 }
 
 }  // namespace antiphase

@@ -11,9 +11,12 @@ namespace {
 
 // The kernel gains nothing from a batch but fewer jobs. Autograd spreads each operation's fixed
 // cost over its batch, as far as memory allows.
-Index batch_size(const Setup& setup) {
+Index batch_size(const Case& one) {
   constexpr double kBatchBytes = 1e9;
+  const Setup& setup = *one.setup;
   if (setup.filter.modelling) return 1;
+  if (setup.backend.device == "cuda")
+    return gpu_batch_size(setup, setup.backend.kernel && !one.compares_engines());
   const bool kernel = setup.backend.kernel;
   const Index wanted = kernel ? std::clamp<Index>(50'000 / setup.scene.frames, 1, 32) : 256;
   const auto affordable = static_cast<Index>(kBatchBytes / run_bytes(setup, kernel));
@@ -21,8 +24,8 @@ Index batch_size(const Setup& setup) {
 }
 
 bool batches_steps(const Setup& setup) {
-  return !setup.backend.kernel && !setup.filter.optimizer.type->sets_its_own_rate &&
-         !setup.filter.model.type->in_subbands;
+  return (!setup.backend.kernel || setup.backend.cuda_kernel) &&
+         !setup.filter.optimizer.type->sets_its_own_rate && !setup.filter.model.type->in_subbands;
 }
 
 SimulationState state_of(const Simulation& simulation) {
@@ -37,7 +40,7 @@ std::vector<Job> plan_jobs(const std::vector<Case>& cases) {
       filling;  // the open job of a setup, or of a case that cannot share one
   for (Index index = 0; index < std::ssize(cases); ++index) {
     const Case& one = cases[index];
-    const Index batch = batch_size(*one.setup);
+    const Index batch = batch_size(one);
     const void* key = batches_steps(*one.setup) ? static_cast<const void*>(one.setup.get()) : &one;
     for (Index trial = 0; trial < one.trials(); ++trial) {
       if (!filling.contains(key) || std::ssize(jobs[filling[key]].runs) == batch) {

@@ -108,6 +108,10 @@ std::optional<JobResult> Study::run_job(Index job, Monitor& monitor) const {
   if (!first.setup->backend.kernel || first.compares_engines() || first.setup->filter.modelling) {
     set_operation_threads(operation_threads(first, batch, std::ssize(manifest_.jobs)));
   }
+  // A batch is sized for the whole card.
+  static std::mutex gpu;
+  std::unique_lock turn(gpu, std::defer_lock);
+  if (first.setup->backend.device == "cuda") turn.lock();
   JobRunner runner(manifest_.cases, batch, detailed);
   const Simulation& simulation = runner.simulation();
   if (const auto state = checkpoint_ != nullptr ? checkpoint_->state(job) : std::nullopt)

@@ -104,7 +104,7 @@ void Fxlms<T>::take_step() {
   if (const auto* rule = std::get_if<GradientAdaptiveStep>(&rule_)) adapt_step_to_gradients(*rule);
   for (Index i = 0; i < held_count_ * mics_; ++i) held_[i] *= static_cast<T>(step_);
   if (l2_ > 0) {
-    const double leak = step_ * l2_ * static_cast<double>(held_count_);
+    const double leak = leakage(step_, l2_, held_count_);
     const auto loss = static_cast<T>(-leak);
     ops.add_scaled(pending(0), pending(0), 0, 1, &loss, std::ssize(pending_));
     settled_scale_ *= 1 - leak;

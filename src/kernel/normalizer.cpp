@@ -1,6 +1,7 @@
 #include "antiphase/kernel/normalizer.hpp"
 
 #include <algorithm>
+#include "antiphase/kernel/scalar_rules.hpp"
 
 namespace antiphase::kernel {
 
@@ -34,9 +35,7 @@ void Normalizer<T>::append(Fft<T>& fft, const SpectrumHistory<T>& history, Index
     for (Index t = history.filled() - count; t < history.filled(); ++t) {
       ends[position++] = power_[t];
       start += power_[t];
-      const double sum = start + ends[position];
-      // With no signal there is no gradient, whatever ε is.
-      factors_[m * block_ + t] = sum > 0 ? static_cast<T>(1 / (eps_ + sum)) : 0;
+      factors_[m * block_ + t] = static_cast<T>(normalizing_factor(start + ends[position], eps_));
       if (position < taps_) continue;
       while (--position > 0) ends[position] += ends[position + 1];
       start = 0;

@@ -3,14 +3,6 @@
 #include <algorithm>
 
 namespace antiphase::kernel {
-namespace {
-
-// A sliding sum keeps the rounding errors of its loudest moment. So it is recomputed once the
-// energy has fallen by this factor, and also after this many window lengths.
-constexpr int kLargestFall = 32;
-constexpr Index kOldestAge = 16;
-
-}  // namespace
 
 template <class T>
 SlidingCorrelation<T>::SlidingCorrelation(Index references, Index taps, Index span, Index block)
@@ -47,8 +39,7 @@ void SlidingCorrelation<T>::slide(Index time) {
   }
   ops_.add_scaled(lags_.data(), samples(0, time + 1 - span_), stride_, 2 * references_,
                   gains_.data(), span_);
-  peak_energy_ = std::max(peak_energy_, energy());
-  if (++age_ >= kOldestAge * taps_ || energy() * kLargestFall < peak_energy_) recompute(time);
+  if (watch_.is_stale(energy(), taps_)) recompute(time);
 }
 
 template <class T>
@@ -58,8 +49,7 @@ void SlidingCorrelation<T>::recompute(Index time) {
     const T* window = samples(j, time + 1 - taps_);
     ops_.add_scaled(lags_.data(), window + 1 - span_, 1, taps_, window, span_);
   }
-  peak_energy_ = energy();
-  age_ = 0;
+  watch_ = {energy()};
 }
 
 template class SlidingCorrelation<float>;

@@ -125,7 +125,7 @@ class TypedLoss final : public Loss {
   void check(const LossContext& context) {
     for (const double probe : {1e-3, -1e-3, 0.0}) {
       const auto filled = [&](Index entries) {
-        return torch::full({1, 1, entries}, probe, context.tensors.dtype(torch::kFloat64));
+        return torch::full({1, 1, entries}, probe, torch::kFloat64);
       };
       evaluate(
           {filled(context.mics), filled(context.sources), filled(2)},
@@ -138,9 +138,11 @@ class TypedLoss final : public Loss {
                                              : "This is not a real number for small values of both "
                                                "signs. Try abs(...) inside it.");
             }
-            if (constant && !constants_[i].constant)
-              constants_[i] = {value.to(context.tensors), value.item<double>()};
+            if (constant && !constants_[i].constant) constants_[i] = {value, value.item<double>()};
           });
+    }
+    for (Value& value : constants_) {
+      if (value.constant) value.tensor = value.tensor.to(context.tensors);
     }
   }
 

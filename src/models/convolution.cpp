@@ -67,10 +67,10 @@ torch::Tensor FixedFilter::operator()(const torch::Tensor& window) {
     return convolve_directly(window, taps_per_run_, count);
   }
   const Index size = transform_size(window.size(1));
-  if (!spectrum_.defined() || spectrum_.size(3) != size / 2 + 1) {
-    spectrum_ = spectrum_of(taps_, window.size(2), size).resolve_conj().contiguous();
-  }
-  return convolve_spectra(window, spectrum_, count, size);
+  torch::Tensor& spectrum = spectra_[size];
+  if (!spectrum.defined())
+    spectrum = spectrum_of(taps_, window.size(2), size).resolve_conj().contiguous();
+  return convolve_spectra(window, spectrum, count, size);
 }
 
 }  // namespace antiphase

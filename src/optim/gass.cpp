@@ -21,9 +21,9 @@ class GradientAdaptiveSgd final : public ObservingOptimizer {
 
   torch::Tensor step(LossClosure /*closure*/) override {
     const torch::Tensor gradient = flat_gradient(tensors()).to(torch::kFloat64);
-    step_ = rule_.next(step_, (gradient * last_gradient_).sum(1, true));
+    step_.copy_(rule_.next(step_, (gradient * last_gradient_).sum(1, true)));
     descend(tensors(), step_ * gradient);
-    last_gradient_ = gradient;
+    last_gradient_.copy_(gradient);
     return {};
   }
 
@@ -55,7 +55,8 @@ OptimizerType gass_optimizer() {
                                                          gradient_adaptive_rule(options, context));
           },
           .default_step = [](const Options&, const StepHints& hints) { return hints.step; },
-          .sets_its_own_rate = true};
+          .sets_its_own_rate = true,
+          .repeats = true};
 }
 
 }  // namespace antiphase

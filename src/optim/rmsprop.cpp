@@ -23,7 +23,8 @@ OptimizerType rmsprop_optimizer() {
           .default_step =
               [](const Options& options, const StepHints& hints) {
                 return step_over_rms(options, hints) * momentum_discount(options);
-              }};
+              },
+          .repeats = true};
 }
 
 }  // namespace antiphase

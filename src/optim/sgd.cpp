@@ -6,12 +6,12 @@
 namespace antiphase {
 
 OptimizerType sgd_optimizer() {
-  return {{"sgd",
-           "Gradient descent, w ← w − step·g: the LMS update.",
-           {{"momentum", "0", "the share of the last update that is kept"},
-            {"nesterov", "false", "use Nesterov's form of momentum"}}},
-          [](const Options& options,
-             const OptimizerContext& context) -> std::shared_ptr<torch::optim::Optimizer> {
+  return {.info = {"sgd",
+                   "Gradient descent, w ← w − step·g: the LMS update.",
+                   {{"momentum", "0", "the share of the last update that is kept"},
+                    {"nesterov", "false", "use Nesterov's form of momentum"}}},
+          .make = [](const Options& options,
+                     const OptimizerContext& context) -> std::shared_ptr<torch::optim::Optimizer> {
             const auto settings = torch::optim::SGDOptions(context.step)
                                       .momentum(options.number("momentum", 0, 0.9999))
                                       .nesterov(options.flag("nesterov"));
@@ -20,9 +20,11 @@ OptimizerType sgd_optimizer() {
             }
             return make_torch_optimizer<torch::optim::SGD>(context, settings, 2);
           },
-          [](const Options& options, const StepHints& hints) {
-            return hints.step * momentum_discount(options);
-          }};
+          .default_step =
+              [](const Options& options, const StepHints& hints) {
+                return hints.step * momentum_discount(options);
+              },
+          .repeats = true};
 }
 
 }  // namespace antiphase

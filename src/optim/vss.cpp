@@ -22,7 +22,7 @@ class VariableStepSgd final : public ObservingOptimizer {
 
   torch::Tensor step(LossClosure /*closure*/) override {
     descend(tensors(), step_ * flat_gradient(tensors()));
-    step_ = rule_.next(step_, error_energy_);
+    step_.copy_(rule_.next(step_, error_energy_));
     return {};
   }
 
@@ -58,7 +58,8 @@ OptimizerType vss_optimizer() {
                                                      variable_step_rule(options, context));
           },
           .default_step = [](const Options&, const StepHints& hints) { return hints.boldest; },
-          .sets_its_own_rate = true};
+          .sets_its_own_rate = true,
+          .repeats = true};
 }
 
 }  // namespace antiphase

@@ -15,8 +15,7 @@ std::string timing(const Case& one, const Result& result) {
   const Backend& backend = one.setup->backend;
   const double signal = seconds_of(one, result.outcomes[0].scores[0].frames * one.trials());
   return fmt::format("The {} engine took {:.3g} s on the {} in {}: {:.{}f} times real time.",
-                     backend.engine_name(), result.seconds,
-                     backend.kernel || backend.device == "cpu" ? "CPU" : "GPU",
+                     backend.engine_name(), result.seconds, backend.on_gpu() ? "GPU" : "CPU",
                      one.experiment.precision, signal / result.seconds,
                      signal < 10 * result.seconds ? 2 : 0);
 }

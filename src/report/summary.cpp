@@ -51,7 +51,7 @@ Json case_json(const Result& result, Index index) {
             {"loss", experiment.loss},
             {"optimizer", experiment.optimizer},
             {"engine", setup.backend.engine_name()},
-            {"device", setup.backend.kernel ? "cpu" : setup.backend.device},
+            {"device", setup.backend.on_gpu() ? "cuda" : "cpu"},
             {"precision", experiment.precision},
             {"references", setup.filter.references},
             {"sources", setup.filter.sources()},

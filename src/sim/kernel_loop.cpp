@@ -3,23 +3,9 @@
 #include <algorithm>
 
 #include "antiphase/adapt/kernel_adapter.hpp"
-#include "antiphase/core/error.hpp"
 #include "antiphase/core/saturation.hpp"
 
 namespace antiphase {
-namespace {
-
-const std::vector<double>& same_size(const Array& saved, const std::vector<double>& own) {
-  if (saved.values.size() != own.size())
-    refuse("The checkpoint is of another filter. Start again with --overwrite.");
-  return saved.values;
-}
-
-}  // namespace
-
-Index memory_length(const FilterSpec& spec, const Scene& scene) {
-  return round_up(std::max(spec.taps + spec.estimate.taps, scene.output_memory() + 1), 256);
-}
 
 template <class T>
 KernelLoop<T>::Route::Route(const Link& link)
@@ -51,9 +37,7 @@ KernelLoop<T>::KernelLoop(const FilterSpec& spec, const Scene& scene, double ste
       weighted_(spec.mics()),
       returned_(spec.references),
       share_(spec.references),
-      references_(memory_length(spec, scene), spec.references),
-      outputs_(references_.frames, spec.sources()),
-      errors_(references_.frames, spec.mics()) {
+      history_(spec, scene) {
   for (Index m = 0; spec.weighting && m < spec.mics(); ++m)
     weightings_.emplace_back(*spec.weighting);
 }
@@ -95,10 +79,10 @@ const T* KernelLoop<T>::weighted(const T* error) {
 template <class T>
 Response KernelLoop<T>::process(const Chunk& chunk) {
   const Signal& d = chunk.disturbance;
-  output_.resize(d.frames * outputs_.channels);
+  output_.resize(d.frames * history_.outputs.channels);
   error_.resize(d.values.size());
   for_each_frame(chunk.reference, !returns_.empty(), [&](Index n) {
-    T* y = &output_[n * outputs_.channels];
+    T* y = &output_[n * history_.outputs.channels];
     T* e = &error_[n * d.channels];
     filter_->process(y);
     for (Index k = 0; k < chunk.probe.channels; ++k) y[k] += static_cast<T>(chunk.probe(n, k));
@@ -106,14 +90,12 @@ Response KernelLoop<T>::process(const Chunk& chunk) {
     for (Index m = 0; m < d.channels; ++m) e[m] = static_cast<T>(d(n, m)) - e[m];
     filter_->adapt(weighted(e));
   });
-  Response response{Signal(d.frames, d.channels), Signal(d.frames, outputs_.channels)};
+  Response response{Signal(d.frames, d.channels), Signal(d.frames, history_.outputs.channels)};
   std::ranges::copy(error_, response.error.row(0));
   std::ranges::copy(output_, response.output.row(0));
-  Signal heard(std::min(d.frames, references_.frames), references_.channels);
+  Signal heard(std::min(d.frames, history_.references.frames), history_.references.channels);
   std::ranges::copy(std::span(reference_).last(heard.values.size()), heard.row(0));
-  references_.push(heard);
-  outputs_.push(response.output);
-  errors_.push(response.error);
+  history_.push(heard, response);
   return response;
 }
 
@@ -122,40 +104,31 @@ void KernelLoop<T>::save(const std::string& prefix, Snapshot& snapshot) const {
   const std::vector<double> memory = filter_->memory();
   snapshot.learnt[prefix + "weights"] = weights().array();
   snapshot.learnt[prefix + "memory"] = {{std::ssize(memory)}, memory};
-  snapshot.history[prefix + "reference"] = references_.array();
-  snapshot.history[prefix + "output"] = outputs_.array();
-  snapshot.history[prefix + "error"] = errors_.array();
+  history_.save(prefix, snapshot);
   snapshot.history["time"] = Array::scalar(time_);
 }
 
 template <class T>
 void KernelLoop<T>::load(const std::string& prefix, const Snapshot& snapshot) {
-  if (!snapshot.history.empty()) {
-    for (const auto& [name, signal] :
-         {std::pair{"reference", &references_}, {"output", &outputs_}, {"error", &errors_}}) {
-      const Array& saved = snapshot.history.at(prefix + name);
-      Signal frames(saved.shape.at(0), signal->channels);
-      frames.values = same_size(saved, frames.values);
-      signal->push(frames);
-    }
-  }
-  const std::vector<T> y(outputs_.values.begin(), outputs_.values.end()),
-      e(errors_.values.begin(), errors_.values.end());
-  const std::vector<T> no_error(errors_.channels);
-  std::vector<T> ignored(outputs_.channels + errors_.channels);
-  time_ = count_in(snapshot.history, "time") - references_.frames;
-  for_each_frame(references_, false, [&](Index n) {
+  history_.load(prefix, snapshot);
+  const std::vector<T> y(history_.outputs.values.begin(), history_.outputs.values.end()),
+      e(history_.errors.values.begin(), history_.errors.values.end());
+  const std::vector<T> no_error(history_.errors.channels);
+  std::vector<T> ignored(history_.outputs.channels + history_.errors.channels);
+  time_ = count_in(snapshot.history, "time") - history_.references.frames;
+  for_each_frame(history_.references, false, [&](Index n) {
     filter_->process(ignored.data());
-    play(&y[n * outputs_.channels], ignored.data());
-    weighted(&e[n * errors_.channels]);
+    play(&y[n * history_.outputs.channels], ignored.data());
+    weighted(&e[n * history_.errors.channels]);
     filter_->adapt(no_error.data());
   });
 
   FirMatrix taps = weights();
-  taps.values = same_size(snapshot.learnt.at(prefix + "weights"), taps.values);
+  taps.values = saved_values(snapshot.learnt.at(prefix + "weights"), taps.values.size());
   filter_->set_weights(taps);
   if (!filter_->memory().empty())
-    filter_->set_memory(same_size(snapshot.learnt.at(prefix + "memory"), filter_->memory()));
+    filter_->set_memory(
+        saved_values(snapshot.learnt.at(prefix + "memory"), filter_->memory().size()));
 }
 
 template class KernelLoop<float>;

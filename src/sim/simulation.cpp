@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <map>
+#include "antiphase/core/parallel.hpp"
 #include "antiphase/core/stopwatch.hpp"
 #include "antiphase/kernel/denormals.hpp"
 
@@ -28,21 +30,34 @@ Simulation::Simulation(const Setup& setup, std::vector<Run> runs)
 void Simulation::open_streams() {
   streams_.clear();
   extended_.clear();
-  for (const Run& run : runs_) streams_.push_back(setup_.scene.open(run.trial));
+  std::map<Index, Index> first_runs;
+  for (const Run& run : runs_) {
+    const auto [first, is_new] =
+        first_runs.try_emplace(setup_.scene.random ? run.trial : 0, std::ssize(streams_));
+    streams_.push_back({is_new ? setup_.scene.open(run.trial) : ChunkStream(), first->second});
+  }
+}
+
+std::vector<Chunk> Simulation::next_chunks(Index count) {
+  std::vector<Chunk> chunks(runs_.size());
+  for (const bool own : {true, false}) {
+    parallel_for(std::ssize(chunks), setup_.backend.threads, [&](Index run) {
+      const auto& [stream, reader] = streams_[run];
+      if (own == (reader == run)) chunks[run] = own ? stream(count) : chunks[reader];
+    });
+  }
+  return chunks;
 }
 
 std::span<const Chunk> Simulation::read(Index count) {
   const Index ahead = engine_->look_ahead();
-  if (ahead == 0) {
-    for (size_t run = 0; run < chunks_.size(); ++run) chunks_[run] = streams_[run](count);
-    return chunks_;
-  }
-  const bool first = extended_.empty();
-  extended_.resize(chunks_.size());
+  if (ahead == 0) return chunks_ = next_chunks(count);
+  if (extended_.empty()) extended_ = next_chunks(ahead);
+  const std::vector<Chunk> more = next_chunks(count);
   for (size_t run = 0; run < chunks_.size(); ++run) {
     Chunk& extended = extended_[run];
-    extended = first ? streams_[run](ahead) : extended.slice(chunks_[run].reference.frames, ahead);
-    extended.append(streams_[run](count));
+    extended = extended.slice(extended.reference.frames - ahead, ahead);
+    extended.append(more[run]);
     chunks_[run] = extended.slice(0, count);
   }
   return extended_;
@@ -89,14 +104,14 @@ void Simulation::advance() {
 }
 
 void Simulation::measure() {
-  for (size_t run = 0; run < chunks_.size(); ++run) {
+  parallel_for(std::ssize(chunks_), setup_.backend.threads, [&](Index run) {
     Track& track = progress_.tracks[run];
     const Signal& disturbance = chunks_[run].disturbance;
     measured_[run] =
         track.diverged ? 0 : track.watch.sound_frames(disturbance, responses_[run].error);
     track.diverged = measured_[run] < disturbance.frames;
     track.meter.add(layout_, chunks_[run], responses_[run], measured_[run]);
-  }
+  });
 }
 
 // The next pass keeps what was learnt, and starts from silence as the first did.

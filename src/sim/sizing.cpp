@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "antiphase/core/limits.hpp"
 #include "antiphase/core/subbands.hpp"
 
 namespace antiphase {
@@ -21,6 +22,21 @@ double curvature_bytes(const FilterSpec& filter, Index path_taps) {
          static_cast<double>(filter.taps + path_taps + filter.block);
 }
 
+namespace {
+
+double signal_bytes(const FilterSpec& filter) {
+  return 64 * static_cast<double>((filter.references + filter.sources() + filter.mics()) *
+                                  (4096 + filter.block));
+}
+
+}  // namespace
+
+Index gpu_batch_size(const Setup& setup, bool kernel) {
+  const double fitting = std::min(setup.backend.gpu_bytes / 2 / run_bytes(setup, kernel),
+                                  limits::kRunBytes / signal_bytes(setup.filter));
+  return std::clamp<Index>(static_cast<Index>(fitting), 1, 2048);
+}
+
 double run_bytes(const Setup& setup, bool kernel) {
   const FilterSpec& filter = setup.filter;
   const auto count = [](Index value) { return static_cast<double>(value); };
@@ -29,8 +45,7 @@ double run_bytes(const Setup& setup, bool kernel) {
       count(filter.model.type->parameters(filter.model.options, filter.sizes(1)));
   const double paths = count(filter.sources() * filter.mics()) *
                        count(filter.estimate.taps + setup.scene.output_memory() + 256);
-  const double channels = count(filter.references + filter.sources() + filter.mics());
-  double bytes = 64 * (parameters + 128 * pairs + paths + channels * count(4096 + filter.block));
+  double bytes = 64 * (parameters + 128 * pairs + paths) + signal_bytes(filter);
   if (const auto optimizer_bytes = filter.optimizer.type->bytes) {
     // The kernel's outputs share one covariance.
     const Index frames =

@@ -1,7 +1,6 @@
 #include "antiphase/sim/torch_engine.hpp"
 
 #include <ATen/Parallel.h>
-#include <torch/cuda.h>
 
 #include "antiphase/adapt/autograd_adapter.hpp"
 #include "antiphase/models/tensors.hpp"
@@ -51,8 +50,6 @@ std::vector<Response> TorchEngine::responses(const torch::Tensor& errors,
     all[run] = {to_signal(host_errors[run]), to_signal(host_outputs[run])};
   return all;
 }
-
-bool cuda_is_available() { return torch::cuda::is_available(); }
 
 void set_operation_threads(Index threads) { at::set_num_threads(static_cast<int>(threads)); }
 

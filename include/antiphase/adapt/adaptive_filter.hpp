@@ -65,6 +65,9 @@ class AdaptiveFilter {
   Snapshot snapshot() const;
   void restore(const Snapshot& snapshot);
 
+  /// The signals that one chunk leaves for the next.
+  std::vector<torch::Tensor*> histories() { return {&reference_, &played_, &errors_}; }
+
   Controller& controller() const { return *parts_.controller; }
 
  private:

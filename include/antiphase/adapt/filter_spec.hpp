@@ -60,6 +60,14 @@ struct FilterSpec {
   /// Frames in a chunk, if autograd must keep pace with the kernel.
   std::optional<Index> chunk_length;
 
+  /// The summed weight of the regularizers of this name.
+  double penalty(const std::string& name) const {
+    double weight = 0;
+    for (const auto& regularizer : regularizers)
+      weight += regularizer.name() == name ? regularizer.options.number("weight") : 0;
+    return weight;
+  }
+
   Index sources() const { return estimate.inputs; }
   Index mics() const { return estimate.outputs; }
   ModelSizes sizes(Index runs) const { return {runs, references, sources(), taps, rate}; }

@@ -15,7 +15,7 @@ struct Job {
   std::vector<Run> runs;
 };
 
-/// Cuts the cases' trials into jobs. The cut depends on the cases alone, and not on the machine,
+/// Cuts the cases' trials into jobs. The cut depends on the cases and any GPU's memory alone,
 /// so that neither threads nor shards can change a result. The first job starts with the first
 /// trial.
 std::vector<Job> plan_jobs(const std::vector<Case>& cases);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "antiphase/kernel/partitioned.hpp"
+#include "antiphase/kernel/scalar_rules.hpp"
 
 namespace antiphase::kernel {
 
@@ -33,8 +34,7 @@ class SlidingCorrelation {
   Index references_, taps_, span_, block_, past_, stride_;
   Buffer<T> samples_;  // [2J][past + block]: the references, then the same N samples earlier
   Buffer<T> gains_, lags_;
-  T peak_energy_ = 0;
-  Index age_ = 0;
+  SlidingSumWatch<T> watch_;
 };
 
 }  // namespace antiphase::kernel

@@ -2,6 +2,7 @@
 
 #include <torch/types.h>
 
+#include <map>
 #include "antiphase/core/types.hpp"
 
 namespace antiphase {
@@ -30,7 +31,8 @@ class FixedFilter {
 
  private:
   Index history_;
-  torch::Tensor taps_, taps_per_run_, spectrum_;
+  torch::Tensor taps_, taps_per_run_;
+  std::map<Index, torch::Tensor> spectra_;  // by the size of the transform
 };
 
 }  // namespace antiphase

@@ -53,6 +53,9 @@ struct OptimizerType {
   double (*default_step)(const Options&, const StepHints&) = nullptr;
   /// Whether its update is other than the step times something that the step does not change.
   bool sets_its_own_rate = false;
+  /// Whether every step is the same operations on the same memory, as a CUDA graph needs. Adam's
+  /// are not: its bias correction follows a count on the host.
+  bool repeats = false;
   /// Whether it solves plain least squares, whatever the loss says.
   bool least_squares = false;
   /// Whether it needs a model in subbands.

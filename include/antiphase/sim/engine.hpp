@@ -59,9 +59,16 @@ class Engine {
 struct Backend {
   bool kernel = true;
   bool float64 = false;
-  /// "cpu" or "cuda". The kernel runs on the CPU.
+  /// Where autograd runs: "cpu" or "cuda".
   std::string device = "cpu";
 
+  /// Whether the kernel is the CUDA one.
+  bool cuda_kernel = false;
+  /// The memory of the GPU, and the host threads that serve it.
+  double gpu_bytes = 0;
+  Index threads = 1;
+
+  bool on_gpu() const { return kernel ? cuda_kernel : device == "cuda"; }
   std::string engine_name() const { return kernel ? "kernel" : "autograd"; }
 };
 
@@ -70,6 +77,8 @@ std::unique_ptr<Engine> make_kernel_engine(const FilterSpec& filter, const Scene
 std::unique_ptr<Engine> make_autograd_engine(const FilterSpec& filter, const Scene& scene,
                                              std::span<const double> steps, const Backend& backend);
 
+std::unique_ptr<Engine> make_cuda_engine(const FilterSpec& filter, const Scene& scene,
+                                         std::span<const double> steps, const Backend& backend);
 std::unique_ptr<Engine> make_modelling_engine(const FilterSpec& filter, const Scene& scene,
                                               double step, const Backend& backend);
 
@@ -77,11 +86,11 @@ std::unique_ptr<Engine> make_modelling_engine(const FilterSpec& filter, const Sc
 inline std::unique_ptr<Engine> make_engine(const FilterSpec& filter, const Scene& scene,
                                            std::span<const double> steps, const Backend& backend) {
   if (filter.modelling) return make_modelling_engine(filter, scene, steps[0], backend);
-  return (backend.kernel ? make_kernel_engine : make_autograd_engine)(filter, scene, steps,
-                                                                      backend);
+  if (!backend.kernel) return make_autograd_engine(filter, scene, steps, backend);
+  return (backend.cuda_kernel ? make_cuda_engine : make_kernel_engine)(filter, scene, steps,
+                                                                       backend);
 }
 
-bool cuda_is_available();
 /// How many threads LibTorch may use within one operation.
 void set_operation_threads(Index threads);
 

@@ -5,15 +5,11 @@
 #include "antiphase/kernel/convolver.hpp"
 #include "antiphase/kernel/filter.hpp"
 #include "antiphase/sim/engine.hpp"
+#include "antiphase/sim/loop_history.hpp"
 
 namespace antiphase {
 
-/// The frames of x, y and e that a filter and its plant can still feel, in whole folds of the
-/// kernel.
-Index memory_length(const FilterSpec& spec, const Scene& scene);
-
-/// One run of a kernel filter against the plant. Its snapshot holds only what the textbook loop
-/// would hold, so that it opens on any CPU and under any later form of the kernel.
+/// One run of a kernel filter against the plant.
 template <class T>
 class KernelLoop {
  public:
@@ -53,8 +49,8 @@ class KernelLoop {
   std::deque<Route> returns_;
   std::deque<kernel::LoopConvolver<T>> weightings_;
   std::vector<T> mic_weights_, weighted_, reference_, output_, error_;
-  std::vector<T> returned_, share_;       // what the next frame of the references gains
-  Signal references_, outputs_, errors_;  // the latest frames
+  std::vector<T> returned_, share_;  // what the next frame of the references gains
+  LoopHistory history_;
   Index time_ = 0;
 };
 

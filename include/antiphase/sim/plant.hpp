@@ -27,6 +27,8 @@ class Plant {
   const torch::Tensor& errors() const { return errors_; }
   torch::Tensor outputs() const;
 
+  /// What one chunk leaves for the next.
+  torch::Tensor& history() { return outputs_; }
   void save(NamedArrays& history) const;
   void load(const NamedArrays& history);
 

@@ -83,6 +83,7 @@ class Simulation {
  private:
   bool training() const { return progress_.epoch < setup_.training.epochs; }
   void open_streams();
+  std::vector<Chunk> next_chunks(Index count);
   /// Reads the next chunks, and returns them as the engine takes them.
   std::span<const Chunk> read(Index count);
   void measure();
@@ -93,7 +94,8 @@ class Simulation {
   MeterLayout layout_;
   std::unique_ptr<Engine> engine_;
   Progress progress_;
-  std::vector<ChunkStream> streams_;
+  /// Runs with the same signals share the stream of the first of them, whose index they hold.
+  std::vector<std::pair<ChunkStream, Index>> streams_;
   std::vector<Chunk> chunks_;
   std::vector<Chunk> extended_;  // the same with the engine's look-ahead
   std::vector<Response> responses_;

@@ -14,4 +14,7 @@ double curvature_bytes(const FilterSpec& filter, Index path_taps);
 /// About how many bytes one run needs, worked out before any is allocated.
 double run_bytes(const Setup& setup, bool kernel);
 
+/// How many runs fit at once in half of the GPU's memory, with their signals in 8 GB of the host's.
+Index gpu_batch_size(const Setup& setup, bool kernel);
+
 }  // namespace antiphase

@@ -1,0 +1,26 @@
+// What a build without ANTIPHASE_CUDA has in place of gpu_cuda.cpp.
+#include <torch/cuda.h>
+#include "antiphase/sim/engine.hpp"
+#include "antiphase/sim/gpu.hpp"
+#include "antiphase/sim/replay.hpp"
+
+namespace antiphase {
+
+bool has_cuda_build() { return false; }
+
+// Autograd still runs on a CUDA build of LibTorch. The card cannot be asked, so it is taken to be
+// small.
+std::optional<Gpu> find_gpu() {
+  if (!torch::cuda::is_available()) return std::nullopt;
+  return Gpu{"GPU", 4e9, false};
+}
+
+std::function<void()> replayed(std::function<void()> work, c10::Device /*device*/) { return work; }
+
+std::unique_ptr<Engine> make_cuda_engine(const FilterSpec& /*filter*/, const Scene& /*scene*/,
+                                         std::span<const double> /*steps*/,
+                                         const Backend& /*backend*/) {
+  throw std::logic_error("This build has no CUDA kernel.");
+}
+
+}  // namespace antiphase

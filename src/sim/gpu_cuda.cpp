@@ -1,0 +1,44 @@
+// All that needs a CUDA build of LibTorch.
+#include <ATen/cuda/CUDAContextLight.h>
+#include <ATen/cuda/CUDAGraph.h>
+#include <c10/cuda/CUDAGuard.h>
+#include <torch/cuda.h>
+#include "antiphase/sim/cuda_engine.hpp"
+#include "antiphase/sim/gpu.hpp"
+#include "antiphase/sim/replay.hpp"
+
+namespace antiphase {
+
+bool has_cuda_build() { return true; }
+
+std::optional<Gpu> find_gpu() {
+  if (!torch::cuda::is_available()) return std::nullopt;
+  const cudaDeviceProp& card = *at::cuda::getCurrentDeviceProperties();
+  return Gpu{card.name, static_cast<double>(card.totalGlobalMem), true};
+}
+
+// A graph cannot be recorded on the default stream. The warm-up shares its stream, so that cuBLAS
+// and cuFFT have their workspaces by then. A graph takes its memory from a pool of its own.
+std::function<void()> replayed(std::function<void()> work, c10::Device device) {
+  if (!device.is_cuda()) return work;
+  return [work = std::move(work), stream = c10::cuda::getStreamFromPool(),
+          graph = std::make_shared<at::cuda::CUDAGraph>(), calls = Index{0}]() mutable {
+    torch::cuda::synchronize();
+    const c10::cuda::CUDAStreamGuard guard(stream);
+    if (++calls == 2) graph->capture_begin({0, 0}, cudaStreamCaptureModeThreadLocal);
+    if (calls <= 2) work();
+    if (calls == 2) graph->capture_end();
+    if (calls >= 2) graph->replay();
+    stream.synchronize();
+  };
+}
+
+std::unique_ptr<Engine> make_cuda_engine(const FilterSpec& filter, const Scene& scene,
+                                         std::span<const double> steps, const Backend& backend) {
+  if (backend.float64)
+    return make_batch_engine<double>(filter, scene, steps, backend.threads,
+                                     kernel::run_on_gpu<double>);
+  return make_batch_engine<float>(filter, scene, steps, backend.threads, kernel::run_on_gpu<float>);
+}
+
+}  // namespace antiphase
