@@ -162,7 +162,7 @@ target_link_libraries(antiphase
 if(ANTIPHASE_CUDA)
   add_library(antiphase_cuda OBJECT kernel/cuda/launch.cu)
   target_include_directories(antiphase_cuda PRIVATE ../include .)
-  target_compile_features(antiphase_cuda PRIVATE cuda_std_20)
+  set_target_properties(antiphase_cuda PROPERTIES CUDA_STANDARD 17)
   target_sources(antiphase PRIVATE sim/gpu_cuda.cpp $<TARGET_OBJECTS:antiphase_cuda>)
   target_link_libraries(antiphase PRIVATE CUDA::cudart)
 else()

@@ -49,9 +49,7 @@ void AdaptiveFilter::feed(const torch::Tensor& reference) {
   TORCH_CHECK(reference.dim() == 3, "feed wants [run, time, reference], not ", reference.sizes());
   TORCH_CHECK(position_ == fed_, "feed came with ", fed_ - position_, " frames still to process");
   reference_ = extend(reference_, past_, reference.detach());
-  // The last step's graph and gradients are tied to the CUDA stream that made them.
-  output_.reset();
-  parts_.optimizer->zero_grad();
+  
   fed_ = reference.size(1);
   position_ = 0;
   filtered_is_current_ = parts_.eps && !frozen_;

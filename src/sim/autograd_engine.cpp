@@ -76,6 +76,7 @@ class AutogradEngine final : public TorchEngine {
         filter().adapt(plant_.respond(filter().process(std::min(block, left))));
       }
     }
+filter().release_graph();
   }
 
   // Leaves each history where the chunk found it, which is where a replay will look for it.

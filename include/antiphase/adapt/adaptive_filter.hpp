@@ -65,6 +65,11 @@ class AdaptiveFilter {
   Snapshot snapshot() const;
   void restore(const Snapshot& snapshot);
 
+  /// Drops the last step's graph and gradients, which are tied to the CUDA stream that made them.
+  void release_graph() {
+    output_.reset();
+    parts_.optimizer->zero_grad();
+  }
   /// The signals that one chunk leaves for the next.
   std::vector<torch::Tensor*> histories() { return {&reference_, &played_, &errors_}; }
 
