@@ -10,3 +10,4 @@ dependencies:
   - ruff=0.16
   - mypy=2.3
   - py-rattler
+  - numpy

@@ -7,11 +7,16 @@ add_library(antiphase_kernel
   core/types.cpp
   kernel/convolver.cpp
   kernel/denormals.cpp
+  kernel/descent.cpp
   kernel/fft.cpp
   kernel/fxlms.cpp
+  kernel/gradient_filter.cpp
+  kernel/kalman.cpp
   kernel/normalizer.cpp
+  kernel/online_anfis.cpp
   kernel/partitioned.cpp
   kernel/rls.cpp
+  kernel/short_lms.cpp
   kernel/simd.cpp
   kernel/sliding_correlation.cpp)
 add_library(antiphase::kernel ALIAS antiphase_kernel)
@@ -28,6 +33,7 @@ add_library(antiphase_autograd OBJECT
   adapt/adaptive_filter.cpp
   adapt/autograd_adapter.cpp
   adapt/filtered_reference.cpp
+  adapt/fused_loop.cpp
   adapt/step_control.cpp
   losses/absolute.cpp
   losses/correntropy.cpp
@@ -46,6 +52,7 @@ add_library(antiphase_autograd OBJECT
   models/anfis_controller.cpp
   models/anfis_model.cpp
   models/convolution.cpp
+  models/cpu_convolution.cpp
   models/expansion.cpp
   models/filterbank.cpp
   models/fir.cpp
@@ -118,6 +125,7 @@ add_library(antiphase
   io/pattern.cpp
   io/spool.cpp
   io/table.cpp
+  losses/typed_slope.cpp
   optim/schedules.cpp
   report/exports.cpp
   report/figures.cpp

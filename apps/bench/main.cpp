@@ -31,17 +31,18 @@ struct BestTimes : benchmark::BenchmarkReporter {
 
 report::Table ratio_table(const Suite& suite, const std::map<std::string, double>& times) {
   report::Table table{
-      fmt::format("Microseconds a sample, with the kernel on {}", kernel::simd<float>().target),
-      {"ours", "against", "ours", "theirs", "speed", "target", ""},
+      fmt::format("Microseconds a sample, or a process or an epoch, with the kernel on {}",
+                  kernel::simd<float>().target),
+      {"ours", "against", "ours", "theirs", "speed", "target", "", "check"},
       {},
       2};
-  for (const auto& [ours, theirs, target] : suite.ratios) {
+  for (const auto& [ours, theirs, target, check] : suite.ratios) {
     if (!times.contains(ours) || !times.contains(theirs)) continue;
     const double speed = times.at(theirs) / times.at(ours);
     table.rows.push_back({ours, theirs, fmt::format("{:.3g}", times.at(ours)),
                           fmt::format("{:.3g}", times.at(theirs)), fmt::format("{:.3g}x", speed),
                           target > 0 ? fmt::format("{:.3g}x", target) : "",
-                          speed < target ? "missed" : ""});
+                          speed < target ? "missed" : "", check ? check() : ""});
   }
   return table;
 }
@@ -52,7 +53,7 @@ report::Table ratio_table(const Suite& suite, const std::map<std::string, double
 int main(int argc, char** argv) try {
   using namespace antiphase::bench;
   std::vector<std::string> words{argv[0], "--benchmark_enable_random_interleaving=true",
-                                 "--benchmark_repetitions=9"};
+                                 "--benchmark_repetitions=5"};
   words.insert(words.end(), argv + 1, argv + argc);
   std::vector<char*> arguments(words.size());
   std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
@@ -63,8 +64,9 @@ int main(int argc, char** argv) try {
   antiphase::set_operation_threads(1);
   Suite suite;
   add_noise_control(suite);
+  add_cancellers(suite);
   add_components(suite);
-  add_sweeps(suite);
+  add_commands(suite);
   add_gpu(suite);
   for (const Entry& entry : suite.entries) {
     const auto measure = [&](benchmark::State& state) {

@@ -1,9 +1,7 @@
 // The baseline of the kernel's speed targets. It is built with -O3 -march=native -ffast-math, and
 // keeps each history twice so that every window is contiguous.
-#include <benchmark/benchmark.h>
 
 #include "antiphase/core/stopwatch.hpp"
-#include "antiphase/sim/random.hpp"
 #include "bench.hpp"
 
 namespace antiphase::bench {
@@ -17,22 +15,29 @@ float dot(const float* a, const float* b, Index n) {
   return sum;
 }
 
+void reverse_filters(Floats& filters, Index taps) {
+  for (auto first = filters.begin(); first != filters.end(); first += taps)
+    std::reverse(first, first + taps);
+}
+
 void add_scaled(float* __restrict to, const float* __restrict from, float gain, Index n) {
   for (Index i = 0; i < n; ++i) to[i] += gain * from[i];
 }
 
 }  // namespace
 
-double time_textbook_loop(const Shape& shape, Index samples) {
-  const auto [J, K, M, N, L] = shape;
-  Random random(1, 0, Purpose::kNoise);
-  const auto noise = [&](Index count, double deviation) {
-    const Signal signal = random.noise(count, 1, deviation);
-    return Floats(signal.values.begin(), signal.values.end());
-  };
+Measurement run_textbook_loop(const Problem& problem) {
+  const FirMatrix& path = problem.setup.scene.secondary;
+  const Chunk signals = problem.signals();
+  const Index J = signals.reference.channels, K = path.inputs, M = path.outputs;
+  const Index N = problem.setup.filter.taps, L = path.taps, samples = signals.reference.frames;
   const Index past = std::max(N, L);
-  const Floats x = noise(J * (past + samples), 1), d = noise(samples * M, 1),
-               s = noise(M * K * L, 0.05);
+  const auto step = static_cast<float>(problem.step);
+  const Floats d(signals.disturbance.values.begin(), signals.disturbance.values.end());
+  Floats x(J * (past + samples)), s(path.values.begin(), path.values.end());
+  for (Index i = 0; i < samples * J; ++i)
+    x[i % J * (past + samples) + past + i / J] = static_cast<float>(signals.reference.values[i]);
+  reverse_filters(s, L);
   Floats w(K * J * N), y(K * 2 * L), filtered(K * J * M * 2 * N), e(M);
 
   const Stopwatch stopwatch;
@@ -60,12 +65,13 @@ double time_textbook_loop(const Shape& shape, Index samples) {
     }
     for (Index kj = 0; kj < K * J; ++kj) {
       for (Index m = 0; m < M; ++m) {
-        add_scaled(&w[kj * N], &filtered[(kj * M + m) * 2 * N + x_slot + 1], 1e-7F * e[m], N);
+        add_scaled(&w[kj * N], &filtered[(kj * M + m) * 2 * N + x_slot + 1], step * e[m], N);
       }
     }
-    benchmark::DoNotOptimize(e[0]);
   }
-  return stopwatch.seconds() / static_cast<double>(samples);
+  const double seconds = stopwatch.seconds();
+  reverse_filters(w, N);
+  return {seconds / static_cast<double>(samples), {w.begin(), w.end()}};
 }
 
 }  // namespace antiphase::bench

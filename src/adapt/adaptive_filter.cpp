@@ -16,7 +16,7 @@ namespace {
 using Needs = ObservingOptimizer::Needs;
 
 // Longer blocks are cheaper through the controller and Ŝ by FFT than as rows of x′.
-constexpr Index kLongestFilteredBlock = 24;
+constexpr Index kLongestFilteredBlock = 6;
 
 torch::TensorOptions options_of(const Controller& controller) {
   return controller.parameters().at(0).options();
@@ -49,7 +49,7 @@ void AdaptiveFilter::feed(const torch::Tensor& reference) {
   TORCH_CHECK(reference.dim() == 3, "feed wants [run, time, reference], not ", reference.sizes());
   TORCH_CHECK(position_ == fed_, "feed came with ", fed_ - position_, " frames still to process");
   reference_ = extend(reference_, past_, reference.detach());
-  
+
   fed_ = reference.size(1);
   position_ = 0;
   filtered_is_current_ = parts_.eps && !frozen_;
@@ -172,6 +172,7 @@ void AdaptiveFilter::restore(const Snapshot& snapshot) {
   played_ = load_history(snapshot.history, "played", one_.options());
   errors_ = load_history(snapshot.history, "error", one_.options());
   fed_ = position_ = 0;
+  if (frozen_) return;
   std::istringstream archive(snapshot.optimizer);
   torch::load(*parts_.optimizer, archive, one_.device());
   if (observer_ != nullptr && snapshot.history.empty()) observer_->forget_signals();

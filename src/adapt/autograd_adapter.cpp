@@ -120,7 +120,13 @@ NamedArrays parameters_of(const Controller& controller, Index run, Index runs) {
   return own;
 }
 
-double loss_slope(const FilterSpec& spec, double error) {
+LossSlope slope_of_loss(const FilterSpec& spec) {
+  if (spec.loss.name() == "squared") return {};
+  const torch::TensorOptions tensors = torch::kFloat64;
+  return spec.loss.type->make(spec.loss.options, loss_context(spec, 1, tensors))->slope();
+}
+
+double relative_steepness(const FilterSpec& spec, double error) {
   constexpr Index kProbes = 64;
   const torch::TensorOptions tensors = torch::kFloat64;
   const LossContext context = loss_context(spec, 1, tensors);

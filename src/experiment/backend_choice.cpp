@@ -40,7 +40,7 @@ Index threads_of(const Experiment& experiment) {
 
 Backend choose_backend(const Experiment& experiment, const Setup& setup, const Workload& workload,
                        std::vector<std::string>& notes) {
-  const std::string gap = kernel_gap(setup.filter);
+  const std::string gap = kernel_gap(setup.filter, setup.scene.is_direct());
   const bool both = experiment.engine == "both", wants_cuda = experiment.device == "cuda";
   if (!gap.empty() && (experiment.engine == "kernel" || (both && !workload.comparison)))
     refuse("The kernel does not cover {}. Use --engine auto.", gap);

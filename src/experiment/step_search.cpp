@@ -133,8 +133,9 @@ StepHints search_step(const Setup& setup, Index loudest) {
 // Another loss is taken for a squared one with its steepest slope on the way down.
 double default_step(const Setup& setup, StepHints hints) {
   if (const FilterSpec& filter = setup.filter; filter.loss.name() != "squared") {
-    const double partway = loss_slope(filter, hints.error);
-    const double steepest = std::max(partway, loss_slope(filter, filter.levels.disturbance));
+    const double partway = relative_steepness(filter, hints.error);
+    const double steepest =
+        std::max(partway, relative_steepness(filter, filter.levels.disturbance));
     if (steepest > 0 && std::isfinite(steepest)) {
       hints.step /= steepest;
       hints.boldest /= steepest;

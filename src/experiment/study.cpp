@@ -105,9 +105,7 @@ std::optional<JobResult> Study::run_job(Index job, Monitor& monitor) const {
   const Job& batch = manifest_.jobs[job];
   const Case& first = manifest_.cases[batch.cases[0]];
   const bool detailed = job == 0 && manifest_.cases.size() == 1;
-  if (!first.setup->backend.kernel || first.compares_engines() || first.setup->filter.modelling) {
-    set_operation_threads(operation_threads(first, batch, std::ssize(manifest_.jobs)));
-  }
+  set_operation_threads(operation_threads(first, batch, std::ssize(manifest_.jobs)));
   // A batch is sized for the whole card.
   static std::mutex gpu;
   std::unique_lock turn(gpu, std::defer_lock);

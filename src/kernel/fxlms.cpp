@@ -41,6 +41,9 @@ Fxlms<T>::Fxlms(const FxlmsOptions& options)
       audible_(pending_stride_),
       history_(references_, settled_filter_.partitions() + delay_ / fold_ + 1, fold_),
       correlation_(references_, taps_, delay_ + fold_, fold_),
+      reversed_(references_ * sources_ * round_up(taps_, fft_.ops().lanes)),
+      power_(mics_ * fold_),
+      filtered_(sources_ * mics_),
       held_(block_ * mics_),
       last_held_(mics_),
       coefficients_(2 * fold_),
@@ -54,19 +57,66 @@ Fxlms<T>::Fxlms(const FxlmsOptions& options)
       }
     }
   }
-  if (options.eps) normalizer_.emplace(fft_, options.estimate, references_, taps_, *options.eps);
+  if (!options.eps) return;
+  normalizer_.emplace(mics_, taps_, fold_, *options.eps);
+  estimate_filter_.emplace(fft_, options.estimate);
 }
 
 template <class T>
 Index Fxlms<T>::feed(const T* reference, Index count) {
   if (time_ == fold_) fold();
-  count = history_.append(fft_, reference, count);
+  // FFTs cost the same for one frame as for a fold.
+  const bool by_fft = count >= fold_ / 16;
+  count = history_.append(fft_, reference, count, by_fft);
   correlation_.append(history_, count);
-  if (normalizer_) normalizer_->append(fft_, history_, count);
-  for (Index k = 0; k < sources_; ++k) {
-    std::copy_n(settled_filter_.apply(fft_, k, history_), fold_, &settled_output_[k * fold_]);
-  }
+  const Index first = history_.filled() - count;
+  if (by_fft) filter_by_fft();
+  for (Index t = first; !by_fft && t < first + count; ++t) filter_directly(t);
+  if (normalizer_) normalizer_->append(power_.data(), first, count);
   return count;
+}
+
+// w̃ᵀX and the power of x′, over the fold so far.
+template <class T>
+void Fxlms<T>::filter_by_fft() {
+  for (Index k = 0; k < sources_; ++k)
+    std::copy_n(settled_filter_.apply(fft_, k, history_), fold_, &settled_output_[k * fold_]);
+  if (!normalizer_) return;
+  std::ranges::fill(power_, T{0});
+  for (Index path = 0; path < mics_ * sources_; ++path) {
+    const Index m = path / sources_;
+    for (Index j = 0; j < references_; ++j)
+      fft_.ops().add_squares(&power_[m * fold_],
+                             estimate_filter_->apply_one(fft_, m, path % sources_, history_, j),
+                             fold_);
+  }
+}
+
+// The same at one time.
+template <class T>
+void Fxlms<T>::filter_directly(Index time) {
+  const Simd<T>& ops = fft_.ops();
+  const Index width = round_up(taps_, ops.lanes);
+  for (Index pair = 0; !reversed_is_current_ && pair < sources_ * references_; ++pair) {
+    const T* taps = &settled_[pair * round_up(taps_, fold_)];
+    std::reverse_copy(taps, taps + taps_,
+                      &reversed_[(pair % references_ * sources_ + pair / references_) * width]);
+  }
+  reversed_is_current_ = true;
+  for (Index k = 0; k < sources_; ++k) settled_output_[k * fold_ + time] = 0;
+  for (Index m = 0; m < mics_; ++m) power_[m * fold_ + time] = 0;
+  for (Index j = 0; j < references_; ++j) {
+    ops.dots(filtered_.data(), &reversed_[j * sources_ * width], width, sources_,
+             correlation_.samples(j, time + 1 - taps_), width);
+    for (Index k = 0; k < sources_; ++k) settled_output_[k * fold_ + time] += filtered_[k];
+    if (!normalizer_) continue;
+    ops.dots(filtered_.data(), estimate_.data(), path_stride_, sources_ * mics_,
+             correlation_.samples(j, time + 1 - path_taps_), path_stride_);
+    for (Index k = 0; k < sources_; ++k) {
+      for (Index m = 0; m < mics_; ++m)
+        power_[m * fold_ + time] += filtered_[k * mics_ + m] * filtered_[k * mics_ + m];
+    }
+  }
 }
 
 template <class T>
@@ -79,16 +129,18 @@ void Fxlms<T>::process(T* output) {
            length);
   const auto scale = static_cast<T>(settled_scale_);
   for (Index k = 0; k < sources_; ++k) output[k] += scale * settled_output_[k * fold_ + time_];
+  T* gains = &held_[played_count_++ * mics_];
+  for (Index m = 0; m < mics_; ++m) gains[m] = normalizer_ ? normalizer_->factor(m, time_) : 1;
+  ++time_;
 }
 
 template <class T>
 void Fxlms<T>::adapt(const T* error) {
   T* gains = &held_[held_count_++ * mics_];
   for (Index m = 0; m < mics_; ++m) {
-    gains[m] = normalizer_ ? error[m] * normalizer_->factor(m, time_) : error[m];
+    gains[m] *= error[m];
     held_energy_ += static_cast<double>(error[m]) * error[m];
   }
-  ++time_;
   if (held_count_ == block_) take_step();
 }
 
@@ -118,7 +170,7 @@ void Fxlms<T>::take_step() {
   }
   if (const auto* rule = std::get_if<VariableStep>(&rule_))
     step_ = rule->next(step_, held_energy_ / static_cast<double>(held_count_));
-  held_count_ = 0;
+  held_count_ = played_count_ = 0;
   held_energy_ = 0;
 }
 
@@ -160,6 +212,7 @@ void Fxlms<T>::fold() {
   }
   drop_oldest(audible_.data());
   settled_scale_ = 1;
+  reversed_is_current_ = false;
   time_ = 0;
 }
 
@@ -187,6 +240,7 @@ void Fxlms<T>::set_weights(const FirMatrix& weights) {
   std::ranges::copy(weights.tap_range(0, round_up(taps_, fold_)).values, settled_.begin());
   settled_filter_ = PartitionedFilter<T>(fft_, weights);
   settled_scale_ = 1;
+  reversed_is_current_ = false;
   std::ranges::fill(pending_, T{0});
 }
 

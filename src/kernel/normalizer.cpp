@@ -6,35 +6,25 @@
 namespace antiphase::kernel {
 
 template <class T>
-Normalizer<T>::Normalizer(Fft<T>& fft, const FirMatrix& estimate, Index references, Index taps,
-                          double eps)
-    : references_(references),
-      sources_(estimate.inputs),
-      mics_(estimate.outputs),
+Normalizer<T>::Normalizer(Index mics, Index taps, Index block, double eps)
+    : mics_(mics),
       taps_(taps),
-      block_(fft.bins()),
+      block_(block),
       eps_(eps),
-      estimate_(fft, estimate),
-      power_(block_),
       factors_(mics_ * block_),
       starts_(mics_),
       ends_(mics_ * (taps + 1)) {}
 
 template <class T>
-void Normalizer<T>::append(Fft<T>& fft, const SpectrumHistory<T>& history, Index count) {
+void Normalizer<T>::append(const T* powers, Index first, Index count) {
   for (Index m = 0; m < mics_; ++m) {
-    std::ranges::fill(power_, T{0});
-    for (Index k = 0; k < sources_; ++k) {
-      for (Index j = 0; j < references_; ++j) {
-        fft.ops().add_squares(power_.data(), estimate_.apply_one(fft, m, k, history, j), block_);
-      }
-    }
+    const T* power = powers + m * block_;
     double* ends = &ends_[m * (taps_ + 1)];
     double start = starts_[m];
     Index position = position_;
-    for (Index t = history.filled() - count; t < history.filled(); ++t) {
-      ends[position++] = power_[t];
-      start += power_[t];
+    for (Index t = first; t < first + count; ++t) {
+      ends[position++] = power[t];
+      start += power[t];
       factors_[m * block_ + t] = static_cast<T>(normalizing_factor(start + ends[position], eps_));
       if (position < taps_) continue;
       while (--position > 0) ends[position] += ends[position + 1];

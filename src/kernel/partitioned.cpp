@@ -29,7 +29,7 @@ void SpectrumHistory<T>::begin_block() {
 }
 
 template <class T>
-Index SpectrumHistory<T>::append(Fft<T>& fft, const T* frames, Index count) {
+Index SpectrumHistory<T>::append(Fft<T>& fft, const T* frames, Index count, bool transform) {
   if (filled_ == block_) begin_block();
   count = std::min(count, block_ - filled_);
   for (Index channel = 0; channel < channels_; ++channel) {
@@ -37,7 +37,8 @@ Index SpectrumHistory<T>::append(Fft<T>& fft, const T* frames, Index count) {
     for (Index t = 0; t < count; ++t) {
       frame[block_ + filled_ + t] = frames[t * channels_ + channel];
     }
-    fft.forward(frame, frame + block_, newest_first_[channel * depth_]);
+    if (transform || filled_ + count == block_)
+      fft.forward(frame, frame + block_, newest_first_[channel * depth_]);
   }
   filled_ += count;
   return count;

@@ -6,6 +6,8 @@
 #include <hwy/foreach_target.h>  // must precede highway.h
 #include <hwy/highway.h>
 
+#include "kernel/gradient_ops-inl.hpp"
+#include "kernel/least_squares_ops-inl.hpp"
 #include "kernel/spectrum_ops-inl.hpp"
 #include "kernel/vector_ops-inl.hpp"
 
@@ -20,7 +22,11 @@ Simd<T> operations() {
           .add_scaled = add_scaled<T>,
           .add_squares = add_squares<T>,
           .add_leaking = add_leaking<T>,
-          .downdate = downdate<T>,
+          .downdate_and_apply = downdate_and_apply<T>,
+          .descend = descend<T>,
+          .run_lms = run_lms<T>,
+          .kalman_predict = kalman_predict<T>,
+          .kalman_update = kalman_update<T>,
           .spectral_sum = spectral_sum<T>,
           .spectral_correlate = spectral_correlate<T>,
           .fft_pass = fft_pass<T>,

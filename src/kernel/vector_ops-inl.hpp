@@ -105,18 +105,6 @@ void add_leaking(T* out, const T* x, T leak, Index n) {
   }
 }
 
-template <class T>
-void downdate(T* p, Index count, const T* u, const T* d, Index n) {
-  for (Index r = 0; r < count; ++r, p += n) {
-    const auto u_row = hn::Set(Tag<T>(), u[r]);
-    const auto d_row = hn::Set(Tag<T>(), d[r]);
-    for (Index i = 0; i < n; i += kLanes<T>) {
-      store(hn::Mul(hn::NegMulAdd(u_row, load(u + i), load(p + i)), hn::Mul(d_row, load(d + i))),
-            p + i);
-    }
-  }
-}
-
 }  // namespace antiphase::kernel::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

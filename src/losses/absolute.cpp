@@ -6,7 +6,7 @@ namespace antiphase {
 LossType absolute_loss() {
   return {{"absolute", "|e|: the sign-error algorithm.", {}},
           [](const Options&, const LossContext&) {
-            return make_loss([](const LossInput& input) { return input.error.abs().sum(); });
+            return make_pointwise_loss([](const auto& e) { return abs(e); });
           }};
 }
 

@@ -8,9 +8,9 @@ LossType huber_loss() {
            "½·e² up to delta, and linear beyond.",
            {{"delta", "auto", "the knee: the disturbance's typical size"}}},
           [](const Options& options, const LossContext& context) {
-            return make_loss([delta = context.scale(options, "delta")](const LossInput& input) {
-              return torch::huber_loss(input.error, torch::zeros_like(input.error),
-                                       at::Reduction::Sum, delta);
+            return make_pointwise_loss([delta = context.scale(options, "delta")](const auto& e) {
+              const auto clipped = clamp(e, -delta, delta);
+              return clipped * (e - clipped / 2);
             });
           }};
 }

@@ -8,8 +8,8 @@ LossType logarithmic_loss() {
            "½·scale²·log(1 + e²/scale²): large errors count for little.",
            {{"scale", "auto", "where it leaves the square: the disturbance's typical size"}}},
           [](const Options& options, const LossContext& context) {
-            return make_loss([scale = context.scale(options, "scale")](const LossInput& input) {
-              return (input.error / scale).square().log1p().sum() * (scale * scale / 2);
+            return make_pointwise_loss([scale = context.scale(options, "scale")](const auto& e) {
+              return log1p(square(e / scale)) * (scale * scale / 2);
             });
           }};
 }

@@ -8,9 +8,8 @@ LossType pnorm_loss() {
            "|e|^p / p: least mean p-th power.",
            {{"p", "1.5", "from 1 to 8; below the noise's alpha if that is impulsive"}}},
           [](const Options& options, const LossContext&) {
-            return make_loss([p = options.number("p", 1, 8)](const LossInput& input) {
-              return input.error.abs().pow(p).sum() / p;
-            });
+            return make_pointwise_loss(
+                [p = options.number("p", 1, 8)](const auto& e) { return pow(abs(e), p) / p; });
           }};
 }
 

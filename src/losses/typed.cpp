@@ -1,8 +1,8 @@
-#include <map>
 
 #include "antiphase/core/expression.hpp"
 #include "antiphase/losses/loss.hpp"
 #include "antiphase/losses/loss_type.hpp"
+#include "antiphase/losses/typed_rules.hpp"
 
 namespace antiphase {
 namespace {
@@ -10,46 +10,22 @@ namespace {
 using torch::Tensor;
 using Step = Expression::Step;
 
-// Runs start at zero, where roots, logarithms and quotients have no finite slope. There the value
-// is `at_zero` and the slope is none. Zero is swapped out first, since 0·∞ would come back as NaN.
-template <class Function>
-Tensor off_zero(const Tensor& x, double at_zero, const Function& function) {
-  const Tensor zero = x == 0;
-  return torch::where(zero, at_zero, function(x.masked_fill(zero, 1)));
-}
-
-Tensor power(const Tensor& base, double exponent) {
-  if (exponent >= 1 || exponent == 0) return base.pow(exponent);
-  return off_zero(base, 0, [&](const Tensor& x) { return x.pow(exponent); });
-}
+// Zero is swapped out first, since 0·∞ would come back as NaN.
+struct TensorOffZero {
+  template <class Function>
+  static Tensor apply(const Tensor& x, double at_zero, const Function& function) {
+    const Tensor zero = x == 0;
+    return torch::where(zero, at_zero, function(x.masked_fill(zero, 1)));
+  }
+};
+using TensorRules = TypedRules<Tensor, TensorOffZero>;
 
 Tensor compute(const std::string& name, const Tensor& x) {
-  constexpr double kLogOfZero = -87;  // that of the least float32
-  using Function = Tensor (*)(const Tensor&);
-  static const std::map<std::string, Function> functions{
-      {"negate", torch::neg},
-      {"abs", torch::abs},
-      {"square", torch::square},
-      {"exp", torch::exp},
-      {"log1p", torch::log1p},
-      {"sin", torch::sin},
-      {"cos", torch::cos},
-      {"atan", torch::atan},
-      {"sinh", torch::sinh},
-      {"cosh", torch::cosh},
-      {"tanh", torch::tanh},
-      {"sign", torch::sign},
-      {"relu", torch::relu},
-      {"sqrt", [](const Tensor& v) { return power(v, 0.5); }},
-      {"log", [](const Tensor& v) { return off_zero(v, kLogOfZero, torch::log); }},
-      {"log10",
-       [](const Tensor& v) { return off_zero(v, kLogOfZero, torch::log) / std::numbers::ln10; }},
-      {"sum", [](const Tensor& v) { return v.sum(-1, true); }},
-      {"mean", [](const Tensor& v) { return v.mean(-1, true); }},
-      {"norm", [](const Tensor& v) { return v.norm(2, -1, true); }},
-      {"min", [](const Tensor& v) { return v.amin(-1, true); }},
-      {"max", [](const Tensor& v) { return v.amax(-1, true); }}};
-  return functions.at(name)(x);
+  if (const auto function = TensorRules::pointwise(name)) return function(x);
+  if (name == "sum") return x.sum(-1, true);
+  if (name == "mean") return x.mean(-1, true);
+  if (name == "norm") return x.norm(2, -1, true);
+  return name == "min" ? x.amin(-1, true) : x.amax(-1, true);
 }
 
 /// A value on the stack: [run, T or 1, entries], or a constant, which is worked out once.
@@ -58,24 +34,12 @@ struct Value {
   std::optional<double> constant = std::nullopt;
 };
 
-Tensor compute(const std::string& name, const Tensor& a, const Value& b) {
-  if (name == "+") return a + b.tensor;
-  if (name == "-") return a - b.tensor;
-  if (name == "*") return a * b.tensor;
-  if (name == "min") return torch::minimum(a, b.tensor);
-  if (name == "max") return torch::maximum(a, b.tensor);
-  if (name == "/")
-    return b.constant ? a / b.tensor
-                      : off_zero(b.tensor, 0, [&](const Tensor& x) { return a / x; });
-  return b.constant ? power(a, *b.constant)
-                    : off_zero(a, 0, [&](const Tensor& x) { return x.pow(b.tensor); });
-}
-
 class TypedLoss final : public Loss {
  public:
   TypedLoss(const std::string& text, const LossContext& context)
       : expression_(Expression::parse(text, context.mics, context.sources)),
-        constants_(expression_.steps.size()) {
+        constants_(expression_.steps.size()),
+        mics_(context.mics) {
     check(context);
   }
 
@@ -88,6 +52,12 @@ class TypedLoss final : public Loss {
   }
 
   bool needs_output() const override { return expression_.uses("y"); }
+
+  LossSlope slope() const override {
+    std::vector<std::optional<double>> constants(constants_.size());
+    std::ranges::transform(constants_, constants.begin(), &Value::constant);
+    return typed_slope(expression_, constants, mics_);
+  }
 
  private:
   struct Variables {
@@ -111,7 +81,9 @@ class TypedLoss final : public Loss {
 
   static Tensor value_of(const Step& step, const Variables& variables,
                          std::span<const Value> arguments) {
-    if (arguments.size() == 2) return compute(step.name, arguments[0].tensor, arguments[1]);
+    if (arguments.size() == 2)
+      return TensorRules::combine(TensorRules::symbol(step.name), arguments[0].tensor,
+                                  arguments[1].tensor, arguments[1].constant);
     if (arguments.size() == 1) return compute(step.name, arguments[0].tensor);
     if (step.name == "number") return torch::full({}, step.value, torch::kFloat64);
     const Tensor& all = step.name == "e"   ? variables.e
@@ -149,6 +121,7 @@ class TypedLoss final : public Loss {
   Expression expression_;
   bool uses_weights_ = expression_.uses("w");
   std::vector<Value> constants_;
+  Index mics_;
 };
 
 }  // namespace

@@ -8,8 +8,6 @@ namespace antiphase {
 namespace {
 
 constexpr double kInitialSlope = 2;
-// Keeps log u² and its gradient finite at a centre.
-constexpr double kLeastSquare = 1e-30;
 
 }  // namespace
 
@@ -66,7 +64,7 @@ torch::Tensor Premises::forward(const torch::Tensor& inputs) {
   const torch::Tensor square = u * u;
   // log 1/(1 + (u²)ᵇ) = log σ(−b·log u²)
   const torch::Tensor log_memberships =
-      slope.defined() ? torch::log_sigmoid(-slope * square.clamp_min(kLeastSquare).log())
+      slope.defined() ? torch::log_sigmoid(-slope * square.clamp_min(kLeastOffsetSquare).log())
                       : square * -0.5;
   return log_memberships.matmul(member_).softmax(-1);
 }

@@ -3,6 +3,7 @@
 #include <torch/fft.h>
 
 #include <bit>
+#include "antiphase/models/cpu_convolution.hpp"
 
 namespace antiphase {
 namespace {
@@ -45,6 +46,8 @@ torch::Tensor convolve(const torch::Tensor& window, const torch::Tensor& taps) {
   const Index length = taps.size(1) / window.size(2);
   const Index count = window.size(1) - length + 1;
   if (is_short(count, length)) return convolve_directly(window, taps, count);
+  if (window.is_cpu())
+    return cpu_convolve(window, taps, cpu_tap_spectra(taps, window.size(2), window.size(1)));
   const Index size = transform_size(window.size(1));
   return convolve_spectra(window, spectrum_of(taps, window.size(2), size), count, size);
 }
@@ -68,6 +71,10 @@ torch::Tensor FixedFilter::operator()(const torch::Tensor& window) {
   }
   const Index size = transform_size(window.size(1));
   torch::Tensor& spectrum = spectra_[size];
+  if (window.is_cpu()) {
+    if (!spectrum.defined()) spectrum = cpu_tap_spectra(taps_, window.size(2), size);
+    return cpu_convolve(window, taps_, spectrum);
+  }
   if (!spectrum.defined())
     spectrum = spectrum_of(taps_, window.size(2), size).resolve_conj().contiguous();
   return convolve_spectra(window, spectrum, count, size);

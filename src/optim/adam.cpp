@@ -4,6 +4,11 @@
 
 namespace antiphase {
 
+kernel::Adam adam_rule(const Options& options, double decay) {
+  return {options.number("beta1", 0, 0.999999), options.number("beta2", 0, 0.999999),
+          options.number("eps", 1e-30), decay};
+}
+
 OptimizerType adam_optimizer() {
   return {.info = {"adam", "Adam (Kingma and Ba, 2015): each weight's mean gradient over its RMS.",
                    adam_options({})},

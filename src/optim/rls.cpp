@@ -9,21 +9,6 @@
 namespace antiphase {
 namespace {
 
-constexpr double kUsualPremiseStep = 1e-3;
-
-// P is a covariance over the error's power, so these defaults do not depend on units.
-kernel::RlsOptions group_options(const Options& options, const ParameterGroup& group,
-                                 const Levels& levels, Index unknowns) {
-  const double unit = (group.are_gains ? levels.gain() : 1) / levels.disturbance;
-  const double usual = *group.prior * unit * unit;
-  const double variance = options.is_auto("delta") ? usual : 1 / options.number("delta", 1e-30);
-  const double memory = std::max(5000.0, 50 * static_cast<double>(unknowns));
-  return {.forgetting =
-              options.is_auto("forgetting") ? 1 - 1 / memory : options.number("forgetting", 0.5, 1),
-          .variance = variance,
-          .ceiling = group.headroom * std::max(usual, variance)};
-}
-
 /// Recursive least squares on the Jacobian of the error, which autograd gives: the textbook's RLS
 /// for a linear model, and an extended Kalman filter for any other. Groups with no prior follow
 /// Adam.
@@ -39,7 +24,7 @@ class JacobianRls final : public ObservingOptimizer {
         adam_.emplace(group.tensors, group.step.value_or(kUsualPremiseStep));
         continue;
       }
-      const kernel::RlsOptions rls = group_options(options, group, context.levels, unknowns);
+      const kernel::RlsOptions rls = rls_options(options, context.levels, unknowns, &group);
       const torch::Tensor ones = torch::ones_like(flatten_runs(group.tensors), torch::kFloat64);
       solved_.insert(solved_.end(), group.tensors.begin(), group.tensors.end());
       variances.push_back(ones * rls.variance);
@@ -128,8 +113,18 @@ class JacobianRls final : public ObservingOptimizer {
 
 }  // namespace
 
-kernel::RlsOptions fir_rls_options(const Options& options, const Levels& levels, Index unknowns) {
-  return group_options(options, {.tensors = {}}, levels, unknowns);
+// P is a covariance over the error's power, so these defaults do not depend on units.
+kernel::RlsOptions rls_options(const Options& options, const Levels& levels, Index unknowns,
+                               const ParameterGroup* own) {
+  const ParameterGroup group = own != nullptr ? *own : ParameterGroup{};
+  const double unit = (group.are_gains ? levels.gain() : 1) / levels.disturbance;
+  const double usual = *group.prior * unit * unit;
+  const double variance = options.is_auto("delta") ? usual : 1 / options.number("delta", 1e-30);
+  const double memory = std::max(5000.0, 50 * static_cast<double>(unknowns));
+  return {.forgetting =
+              options.is_auto("forgetting") ? 1 - 1 / memory : options.number("forgetting", 0.5, 1),
+          .variance = variance,
+          .ceiling = group.headroom * std::max(usual, variance)};
 }
 
 OptimizerType rls_optimizer() {

@@ -19,7 +19,8 @@ class AutogradEngine final : public TorchEngine {
       : TorchEngine(spec, steps, backend),
         block_(spec.block),
         feed_length_(feed_length(spec)),
-        chunk_length_(spec.chunk_length.value_or(autograd_chunk_length(spec))),
+        chunk_length_(
+            spec.chunk_length.value_or(backend.kernel ? 4096 : autograd_chunk_length(spec))),
         plant_(scene, tensors()),
         repeats_(spec.optimizer.type->repeats && !spec.schedule && !scene.later_secondary) {}
 
@@ -45,6 +46,10 @@ class AutogradEngine final : public TorchEngine {
   std::vector<Response> process(std::span<const Chunk> chunks) override {
     const torch::Tensor reference = stacked(chunks, &Chunk::reference);
     const torch::Tensor disturbance = stacked(chunks, &Chunk::disturbance);
+    if (is_fused()) {
+      const torch::Tensor output = run_fused(reference, disturbance);
+      return responses(disturbance - output, output);
+    }
     const bool probed = chunks[0].probe.channels > 0;
     if (!repeats_ || probed || reference.size(1) != chunk_length_) {
       replay_ = {};
@@ -76,7 +81,7 @@ class AutogradEngine final : public TorchEngine {
         filter().adapt(plant_.respond(filter().process(std::min(block, left))));
       }
     }
-filter().release_graph();
+    filter().release_graph();
   }
 
   // Leaves each history where the chunk found it, which is where a replay will look for it.

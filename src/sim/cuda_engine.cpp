@@ -129,7 +129,8 @@ class BatchEngine final : public Engine {
 }  // namespace
 
 std::string cuda_kernel_gap(const FilterSpec& filter, const Scene& scene) {
-  if (!is_plain_fxlms(filter) || !kernel_gap(filter).empty())
+  if (!is_plain_fxlms(filter) || filter.loss.name() != "squared" ||
+      !kernel_gap(filter, false).empty())
     return "anything but McFxLMS, McFxNLMS and leakage";
   if (filter.weighting || !filter.mic_weights.empty()) return "a weighted error";
   return scene.is_plain() ? "" : "feedback, saturation or a change of the secondary path";

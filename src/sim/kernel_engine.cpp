@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "antiphase/adapt/kernel_adapter.hpp"
 #include "antiphase/sim/kernel_loop.hpp"
 
 namespace antiphase {
@@ -25,9 +26,11 @@ class KernelEngine final : public Engine {
   // About every tenth of a second of work, but seldom enough that replaying the history is cheap.
   Index chunks_between_saves() const override {
     const Index weights = spec_.sizes(1).linear_weights();
-    const Index work = spec_.optimizer.type->least_squares
-                           ? weights * weights
-                           : std::ssize(spec_.estimate.values) + weights / 4;
+    const Index work =
+        spec_.optimizer.type->least_squares
+            ? weights * weights
+            : std::ssize(spec_.estimate.values) +
+                  (needs_whole_gradient(spec_) ? weights * spec_.mics() : weights / 4);
     return std::max(std::clamp<Index>(400'000 / work, 1, 64),
                     ceil_div(32 * memory_length(spec_, scene_), chunk_length()));
   }

@@ -31,8 +31,12 @@ void KernelLoop<T>::Route::process(const T* output, Index time, T* heard) {
 template <class T>
 KernelLoop<T>::KernelLoop(const FilterSpec& spec, const Scene& scene, double step, bool frozen)
     : filter_(make_kernel_filter<T>(spec, step, frozen)),
+      direct_(scene.is_direct() && !spec.weighting && spec.mic_weights.empty() && !frozen &&
+              spec.loss.name() == "squared"),
       speakers_(scene.speakers()),
       returns_(scene.returns.begin(), scene.returns.end()),
+      slope_(frozen ? LossSlope() : slope_of_loss(spec)),
+      slopes_(spec.mics()),
       mic_weights_(spec.mic_weights.begin(), spec.mic_weights.end()),
       weighted_(spec.mics()),
       returned_(spec.references),
@@ -44,13 +48,15 @@ KernelLoop<T>::KernelLoop(const FilterSpec& spec, const Scene& scene, double ste
 
 // In a closed loop a frame of the references is known only once the last output has played.
 template <class T>
-template <class Step>
-void KernelLoop<T>::for_each_frame(const Signal& x, bool looped, const Step& step) {
+template <class Stretch>
+void KernelLoop<T>::for_each_stretch(const Signal& x, bool looped, const Stretch& stretch) {
   reference_.assign(x.values.begin(), x.values.end());
   for (Index n = 0; n < x.frames;) {
     T* frame = &reference_[n * x.channels];
     for (Index j = 0; looped && j < x.channels; ++j) frame[j] += returned_[j];
-    for (Index fed = filter_->feed(frame, looped ? 1 : x.frames - n); fed > 0; --fed) step(n++);
+    const Index fed = filter_->feed(frame, looped ? 1 : x.frames - n);
+    stretch(n, n + fed);
+    n += fed;
   }
   filter_->finish();
 }
@@ -66,29 +72,44 @@ void KernelLoop<T>::play(const T* output, T* heard) {
   ++time_;
 }
 
-// The errors as the loss sees them.
+// What the filter learns from: the slope of the loss at the weighted errors.
 template <class T>
 const T* KernelLoop<T>::weighted(const T* error) {
-  if (weightings_.empty() && mic_weights_.empty()) return error;
+  if (weightings_.empty() && mic_weights_.empty() && !slope_) return error;
   std::copy_n(error, weighted_.size(), weighted_.begin());
   for (size_t m = 0; m < weightings_.size(); ++m) weightings_[m].process(&error[m], &weighted_[m]);
+  if (slope_) {
+    std::ranges::copy(weighted_, slopes_.begin());
+    slope_(slopes_);
+    std::ranges::copy(slopes_, weighted_.begin());
+  }
   for (size_t m = 0; m < mic_weights_.size(); ++m) weighted_[m] *= mic_weights_[m];
   return weighted_.data();
+}
+
+template <class T>
+void KernelLoop<T>::advance(const Chunk& chunk, Index n) {
+  const Signal& d = chunk.disturbance;
+  T* y = &output_[n * history_.outputs.channels];
+  T* e = &error_[n * d.channels];
+  filter_->process(y);
+  for (Index k = 0; k < chunk.probe.channels; ++k) y[k] += static_cast<T>(chunk.probe(n, k));
+  if (!direct_) play(y, e);
+  const T* heard = direct_ ? y : e;
+  for (Index m = 0; m < d.channels; ++m) e[m] = static_cast<T>(d(n, m)) - heard[m];
+  filter_->adapt(weighted(e));
 }
 
 template <class T>
 Response KernelLoop<T>::process(const Chunk& chunk) {
   const Signal& d = chunk.disturbance;
   output_.resize(d.frames * history_.outputs.channels);
-  error_.resize(d.values.size());
-  for_each_frame(chunk.reference, !returns_.empty(), [&](Index n) {
-    T* y = &output_[n * history_.outputs.channels];
-    T* e = &error_[n * d.channels];
-    filter_->process(y);
-    for (Index k = 0; k < chunk.probe.channels; ++k) y[k] += static_cast<T>(chunk.probe(n, k));
-    play(y, e);
-    for (Index m = 0; m < d.channels; ++m) e[m] = static_cast<T>(d(n, m)) - e[m];
-    filter_->adapt(weighted(e));
+  error_.assign(d.values.begin(), d.values.end());
+  for_each_stretch(chunk.reference, !returns_.empty(), [&](Index first, Index last) {
+    if (direct_ && chunk.probe.channels == 0 &&
+        filter_->cancel(&error_[first * d.channels], &output_[first * d.channels], last - first))
+      return;
+    for (Index n = first; n < last; ++n) advance(chunk, n);
   });
   Response response{Signal(d.frames, d.channels), Signal(d.frames, history_.outputs.channels)};
   std::ranges::copy(error_, response.error.row(0));
@@ -116,11 +137,13 @@ void KernelLoop<T>::load(const std::string& prefix, const Snapshot& snapshot) {
   const std::vector<T> no_error(history_.errors.channels);
   std::vector<T> ignored(history_.outputs.channels + history_.errors.channels);
   time_ = count_in(snapshot.history, "time") - history_.references.frames;
-  for_each_frame(history_.references, false, [&](Index n) {
-    filter_->process(ignored.data());
-    play(&y[n * history_.outputs.channels], ignored.data());
-    weighted(&e[n * history_.errors.channels]);
-    filter_->adapt(no_error.data());
+  for_each_stretch(history_.references, false, [&](Index first, Index last) {
+    for (Index n = first; n < last; ++n) {
+      filter_->process(ignored.data());
+      play(&y[n * history_.outputs.channels], ignored.data());
+      weighted(&e[n * history_.errors.channels]);
+      filter_->adapt(no_error.data());
+    }
   });
 
   FirMatrix taps = weights();

@@ -37,7 +37,8 @@ class ModellingEngine final : public Engine {
         outputs_(modelling_->path_taps, spec_.sources()) {
     Scene direct;
     direct.secondary = modelling_->filter.estimate;
-    modeller_ = make_autograd_engine(modelling_->filter, direct, std::vector{1.0}, backend_);
+    modeller_ = make_autograd_engine(modelling_->filter, direct, std::vector{1.0},
+                                     Backend{false, backend_.float64, backend_.device});
     build_controller();
   }
 

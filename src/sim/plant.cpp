@@ -11,7 +11,7 @@ namespace antiphase {
 Plant::Plant(const Scene& scene, const torch::TensorOptions& tensors)
     : tensors_(tensors),
       speakers_(route_of(scene.speakers())),
-      identity_(scene.secondary.is_identity() && scene.is_plain()),
+      identity_(scene.is_direct()),
       sources_(scene.secondary.inputs),
       history_(scene.output_memory()) {
   for (const Link& link : scene.returns) returns_.push_back(route_of(link));

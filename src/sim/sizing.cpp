@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "antiphase/adapt/kernel_adapter.hpp"
 #include "antiphase/core/limits.hpp"
 #include "antiphase/core/subbands.hpp"
 
@@ -50,13 +51,17 @@ double run_bytes(const Setup& setup, bool kernel) {
     // The kernel's outputs share one covariance.
     const Index frames =
         filter.references * ceil_div(filter.taps, Subbands::for_rate(filter.rate).hop);
-    bytes +=
-        optimizer_bytes(kernel ? parameters / count(filter.sources()) : parameters, count(frames));
+    bytes += optimizer_bytes(
+        kernel && filter.model.name() == "fir" ? parameters / count(filter.sources()) : parameters,
+        count(frames));
   }
   if (filter.optimizer.type->holds_curvature)
     bytes += curvature_bytes(filter, filter.estimate.taps);
   if (filter.modelling) bytes += curvature_bytes(filter.modelling->filter, 1);
-  if (kernel) return bytes;
+  if (kernel && needs_whole_gradient(filter))
+    bytes +=
+        pairs * count(filter.mics()) * count(16 * filter.taps + 24 * filter.estimate.taps + 4096);
+  if (kernel && filter.model.name() == "fir") return bytes;
 
   const double window = count(std::min(feed_length(filter), 4096 + filter.block) + filter.taps +
                               filter.estimate.taps);

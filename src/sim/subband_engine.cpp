@@ -13,9 +13,11 @@ class SubbandEngine final : public TorchEngine {
       : TorchEngine(spec, steps, backend),
         bands_(Subbands::for_rate(spec.rate)),
         filterbank_(bands_, tensors()),
+        chunk_length_(spec.chunk_length.value_or(round_up(backend.kernel ? 128 : 32, spec.block) *
+                                                 bands_.hop)),
         block_(spec.block) {}
 
-  Index chunk_length() const override { return round_up(32, block_) * bands_.hop; }
+  Index chunk_length() const override { return chunk_length_; }
   Index look_ahead() const override { return bands_.look_ahead(); }
 
   Snapshot snapshot() const override {
@@ -38,15 +40,8 @@ class SubbandEngine final : public TorchEngine {
       return filterbank_.analyze(torch::constant_pad_nd(signal, {0, 0, before, after}));
     };
     const torch::Tensor mixture = stacked(chunks, &Chunk::disturbance);
-    const torch::Tensor bands = analyze(mixture);
-    filter().feed(analyze(stacked(chunks, &Chunk::reference)));
-    std::vector<torch::Tensor> outputs;
-    for (const torch::Tensor& block : bands.split(block_, 1)) {
-      outputs.push_back(filter().process(block.size(1)));
-      filter().adapt(block - outputs.back());
-    }
-
-    const torch::Tensor echo = filterbank_.synthesize(torch::cat(outputs, 1));
+    const torch::Tensor echo = filterbank_.synthesize(
+        estimate_echo(analyze(stacked(chunks, &Chunk::reference)), analyze(mixture)));
     if (overlap_.defined()) echo.narrow(1, 0, look_ahead()).add_(overlap_);
     overlap_ = last_frames(echo, look_ahead());
     const torch::Tensor output = echo.narrow(1, before, count);
@@ -54,9 +49,20 @@ class SubbandEngine final : public TorchEngine {
   }
 
  private:
+  torch::Tensor estimate_echo(const torch::Tensor& reference, const torch::Tensor& mixture) {
+    if (is_fused()) return run_fused(reference, mixture);
+    filter().feed(reference);
+    std::vector<torch::Tensor> outputs;
+    for (const torch::Tensor& block : mixture.split(block_, 1)) {
+      outputs.push_back(filter().process(block.size(1)));
+      filter().adapt(block - outputs.back());
+    }
+    return torch::cat(outputs, 1);
+  }
+
   Subbands bands_;
   Filterbank filterbank_;
-  Index block_;
+  Index chunk_length_, block_;
   torch::Tensor overlap_;  // what the frames so far add to the next chunk's output
 };
 

@@ -2,18 +2,48 @@
 
 #include <ATen/Parallel.h>
 
+#include <fmt/format.h>
 #include "antiphase/adapt/autograd_adapter.hpp"
+#include "antiphase/models/members.hpp"
 #include "antiphase/models/tensors.hpp"
+#include "antiphase/sim/loop_history.hpp"
 
 namespace antiphase {
 
 TorchEngine::TorchEngine(const FilterSpec& spec, std::span<const double> steps,
                          const Backend& backend)
     : tensors_(torch::dtype(backend.float64 ? torch::kFloat64 : torch::kFloat32)
-                   .device(torch::Device(backend.device))),
+                   .device(torch::Device(backend.kernel ? "cpu" : backend.device))),
       filter_(make_adaptive_filter(spec, steps, tensors_)),
       runs_(std::ssize(steps)),
-      offline_(filter_.controller().learns_offline() && spec.estimate.is_identity()) {}
+      offline_(filter_.controller().learns_offline() && spec.estimate.is_identity()),
+      fused_(backend.kernel ? make_fused_loop(spec, filter_.controller(), runs_) : nullptr) {}
+
+torch::Tensor TorchEngine::run_fused(const torch::Tensor& reference, const torch::Tensor& target) {
+  fused_window_ = extend(fused_window_, filter_.controller().history(), reference);
+  return fused_->run(fused_window_, target);
+}
+
+Snapshot TorchEngine::snapshot() const {
+  if (!fused_) return filter_.snapshot();
+  Snapshot saved;
+  save_module(filter_.controller(), "model.", saved.learnt);
+  save_history(fused_window_, filter_.controller().history(), "reference", saved.history);
+  for (Index run = 0; run < runs_; ++run) {
+    const std::vector<double> memory = fused_->memory(run);
+    saved.learnt[fmt::format("{}.memory", run)] = {{std::ssize(memory)}, memory};
+  }
+  return saved;
+}
+
+void TorchEngine::restore(const Snapshot& snapshot) {
+  if (!fused_) return filter_.restore(snapshot);
+  load_module(filter_.controller(), "model.", snapshot.learnt);
+  fused_window_ = load_history(snapshot.history, "reference", tensors_);
+  for (Index run = 0; run < runs_; ++run)
+    fused_->set_memory(run, saved_values(snapshot.learnt.at(fmt::format("{}.memory", run)),
+                                         fused_->memory(run).size()));
+}
 
 FirMatrix TorchEngine::weights(Index run) const {
   const torch::Tensor taps = filter_.controller().taps();

@@ -22,7 +22,7 @@ class ResumeCommand : public CommandTest {
   }
 
   const std::string single =
-      "anc --channels 1x2x2 --taps 128 --seconds 6 --block 4 --optimizer adam";
+      "anc --channels 1x2x2 --taps 128 --seconds 6 --block 4 --optimizer adam --engine autograd";
 };
 
 TEST_F(ResumeCommand, CtrlCAndSigtermSaveARunThatGoesOn) {

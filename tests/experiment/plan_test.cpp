@@ -96,8 +96,9 @@ TEST(Plan, NamesTheLineOfEachMistake) {
 TEST(Sweep, StepsInOneBatchGiveWhatEachGivesAlone) {
   for (const std::string optimizer : {"optimizer=sgd:momentum=0.5", "optimizer=adam"}) {
     const auto run = [&](const std::string& steps) {
-      return run_settings("anc", {"channels=2x1x3", "seconds=0.03", "taps=16", "trials=2",
-                                  "precision=float64", optimizer, "step=" + steps});
+      return run_settings(
+          "anc", {"channels=2x1x3", "seconds=0.03", "taps=16", "trials=2", "precision=float64",
+                  "engine=autograd", optimizer, "step=" + steps});
     };
     const Result sweep = run("0.0001|1000|0.003");
     EXPECT_EQ(plan_jobs(sweep.cases).size(), 1);

@@ -90,6 +90,10 @@ struct Modelling {
 };
 
 /// How many times steeper the loss is than the squared one, for Gaussian errors of this RMS.
-double loss_slope(const FilterSpec& spec, double error);
+double relative_steepness(const FilterSpec& spec, double error);
+
+/// The loss as the kernel takes it. Empty if it cannot, and for the squared loss, whose slope is
+/// the error itself.
+LossSlope slope_of_loss(const FilterSpec& spec);
 
 }  // namespace antiphase

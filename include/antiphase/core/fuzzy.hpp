@@ -8,6 +8,9 @@
 
 namespace antiphase {
 
+/// A floor on u², which keeps log u² and its gradient finite at a centre.
+inline constexpr double kLeastOffsetSquare = 1e-30;
+
 enum class MembershipShape : std::uint8_t { kBell, kGaussian };
 
 /// With u = (x − centre)/width: a generalised bell 1/(1 + |u|^(2·slope)), or a Gaussian e^(−u²/2).

@@ -20,6 +20,9 @@ class Filter {
   virtual void process(T* output) = 0;
   /// Learns from the M errors of that frame.
   virtual void adapt(const T* error) = 0;
+  /// `process` and `adapt` for `count` fed frames, where e = d − y. `error` holds d going in.
+  /// Returns false, and does nothing, unless that is faster than a frame at a time.
+  virtual bool cancel(T* /*error*/, T* /*output*/, Index /*count*/) { return false; }
   /// Takes the step of a last, incomplete block.
   virtual void finish() {}
 
@@ -29,8 +32,8 @@ class Filter {
   virtual void set_weights(const FirMatrix& weights) = 0;
 
   /// What it has learnt beside the weights, such as a step or a covariance.
-  virtual std::vector<double> memory() const = 0;
-  virtual void set_memory(std::span<const double> memory) = 0;
+  virtual std::vector<double> memory() const { return {}; }
+  virtual void set_memory(std::span<const double> /*memory*/) {}
 };
 
 }  // namespace antiphase::kernel

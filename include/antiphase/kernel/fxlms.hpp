@@ -5,6 +5,7 @@
 
 #include "antiphase/kernel/filter.hpp"
 #include "antiphase/kernel/normalizer.hpp"
+#include "antiphase/kernel/partitioned.hpp"
 #include "antiphase/kernel/sliding_correlation.hpp"
 #include "antiphase/kernel/step_rules.hpp"
 
@@ -31,6 +32,8 @@ struct FxlmsOptions {
 /// The update only ever adds multiples of past reference windows, so the weights are kept as
 /// wₖ = w̃ₖ + Σₐ cₖ(a)·X(a), and the output is yₖ(n) = w̃ₖᵀX(n) + Σₐ cₖ(a)·r(a, n).
 /// Once a fold (a block of the FFT), the oldest coefficients c move into the settled weights w̃.
+///
+/// Within a block, `process` may run ahead of `adapt`.
 template <class T>
 class Fxlms final : public Filter<T> {
  public:
@@ -46,6 +49,8 @@ class Fxlms final : public Filter<T> {
   void set_memory(std::span<const double> memory) override;
 
  private:
+  void filter_by_fft();
+  void filter_directly(Index time);
   void take_step();
   void adapt_step_to_gradients(const GradientAdaptiveStep& rule);
   void fold();
@@ -69,14 +74,18 @@ class Fxlms final : public Filter<T> {
 
   SpectrumHistory<T> history_;
   SlidingCorrelation<T> correlation_;
+  Buffer<T> reversed_;  // w̃ as [reference][source][tap, oldest first], once it is needed in a fold
+  bool reversed_is_current_ = false;
   std::optional<Normalizer<T>> normalizer_;
+  std::optional<PartitionedFilter<T>> estimate_filter_;
+  Buffer<T> power_, filtered_;  // Σⱼₖ x′² as [mic][time], and one frame of x′ or y
 
   Buffer<T> held_;  // the normalised e of the current block, as [time][mic]
   Buffer<T> last_held_;
   double held_energy_ = 0;  // its Σe²
 
-  Index held_count_ = 0;
-  Index time_ = 0;  // frames adapted to since the last fold
+  Index held_count_ = 0, played_count_ = 0;  // frames of the block adapted to, and processed
+  Index time_ = 0;                           // frames processed since the last fold
   Buffer<T> coefficients_, product_, change_;
 };
 

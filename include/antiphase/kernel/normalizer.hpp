@@ -1,8 +1,7 @@
 #pragma once
 
 #include <vector>
-
-#include "antiphase/kernel/partitioned.hpp"
+#include "antiphase/kernel/simd.hpp"
 
 namespace antiphase::kernel {
 
@@ -10,17 +9,16 @@ namespace antiphase::kernel {
 template <class T>
 class Normalizer {
  public:
-  Normalizer(Fft<T>& fft, const FirMatrix& estimate, Index references, Index taps, double eps);
+  Normalizer(Index mics, Index taps, Index block, double eps);
 
-  /// Works out the factors of the last `count` frames that `history` took.
-  void append(Fft<T>& fft, const SpectrumHistory<T>& history, Index count);
+  /// Works out the factors of `count` frames from `first`, given Σⱼₖ x′² as [mic][block].
+  void append(const T* powers, Index first, Index count);
   T factor(Index mic, Index time) const { return factors_[mic * block_ + time]; }
 
  private:
-  Index references_, sources_, mics_, taps_, block_;
+  Index mics_, taps_, block_;
   double eps_;
-  PartitionedFilter<T> estimate_;
-  Buffer<T> power_, factors_;
+  Buffer<T> factors_;
 
   // Time is cut into stretches of N. A window is the start of the current stretch plus the end of
   // the last one, so nothing is ever subtracted and the sum cannot drift.

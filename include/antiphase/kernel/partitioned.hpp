@@ -18,7 +18,8 @@ class SpectrumHistory {
   Index filled() const { return filled_; }
   /// Adds as many of `count` [time, channel] frames as fit in the current block, or in a new one if
   /// that is full, and returns how many. Samples still to come count as zero.
-  Index append(Fft<T>& fft, const T* frames, Index count);
+  /// Unless `transform`, the newest spectrum is stale until the block is full.
+  Index append(Fft<T>& fft, const T* frames, Index count, bool transform = true);
 
   /// The samples of the current block.
   const T* block(Index channel) const { return &frames_[(2 * channel + 1) * block_]; }

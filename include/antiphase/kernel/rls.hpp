@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include "antiphase/kernel/filter.hpp"
 #include "antiphase/kernel/simd.hpp"
 
@@ -18,30 +19,64 @@ struct RlsOptions {
   double ceiling = 1e6;
 };
 
-/// Recursive least squares with no secondary path: z = Px, g = z/(λ + xᵀz), w += g·e,
-/// P ← (P − g·zᵀ)/λ. The outputs share their regressor, and so share P.
-/// P and the weights are float64 whatever T is: in float32, P loses its positive definiteness.
-template <class T>
-class Rls final : public Filter<T> {
+/// Recursive least squares on any regressor x: z = Px, g = z/(λ + xᵀz), w += g·e,
+/// P ← (P − g·zᵀ)/λ. The outputs share x, and so share P.
+/// It is float64 throughout: in float32, P loses its positive definiteness.
+class LeastSquares {
  public:
-  explicit Rls(const RlsOptions& options);
+  /// `size` is the length of x. The references and taps of `options` are not used.
+  LeastSquares(const RlsOptions& options, Index size);
 
-  Index feed(const T* reference, Index count) override;
-  void process(T* output) override;
-  void adapt(const T* error) override;
-  FirMatrix weights() const override;
-  void set_weights(const FirMatrix& weights) override;
-  std::vector<double> memory() const override;
-  void set_memory(std::span<const double> memory) override;
+  std::span<double> regressor() { return std::span(regressor_).first(size_); }
+  double& weight(Index output, Index i) { return weights_[output * stride_ + i]; }
+  double weight(Index output, Index i) const { return weights_[output * stride_ + i]; }
+
+  /// wᵀx for each output.
+  std::span<const double> predict();
+  template <class T>
+  void learn(const T* error) {
+    const double scale = update_gain();
+    for (Index m = 0; m < options_.outputs; ++m) {
+      const double amount = scale * error[m];
+      ops_.add_scaled(&weights_[m * stride_], gain_.data(), 0, 1, &amount, stride_);
+    }
+  }
+
+  /// P, whole and by rows.
+  std::vector<double> covariance() const;
+  void set_covariance(std::span<const double> covariance);
 
  private:
+  double update_gain();
+  static Index row_start(Index row);
+
   Simd<double> ops_ = simd<double>();
   RlsOptions options_;
   Index size_, stride_;
-  Buffer<double> regressor_;   // [tap][reference]
-  Buffer<double> weights_;     // [output][tap][reference]
-  Buffer<double> covariance_;  // P
-  Buffer<double> outputs_, gain_, growth_;
+  Buffer<double> regressor_, weights_, outputs_;
+  /// The lower part of P. Its last downdate, by `gain_` and `growth_`, waits for the next pass.
+  Buffer<double> lower_;
+  Buffer<double> gain_, growth_, product_;
+};
+
+/// An FIR filter under `LeastSquares`, with no secondary path.
+template <class T>
+class Rls final : public Filter<T> {
+ public:
+  explicit Rls(const RlsOptions& options)
+      : options_(options), solver_(options, options.references * options.taps) {}
+
+  Index feed(const T* reference, Index count) override;
+  void process(T* output) override { std::ranges::copy(solver_.predict(), output); }
+  void adapt(const T* error) override { solver_.learn(error); }
+  FirMatrix weights() const override;
+  void set_weights(const FirMatrix& weights) override;
+  std::vector<double> memory() const override { return solver_.covariance(); }
+  void set_memory(std::span<const double> memory) override { solver_.set_covariance(memory); }
+
+ private:
+  RlsOptions options_;
+  LeastSquares solver_;  // x is [tap][reference]
 };
 
 }  // namespace antiphase::kernel

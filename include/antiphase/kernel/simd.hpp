@@ -2,6 +2,7 @@
 
 #include <hwy/aligned_allocator.h>
 
+#include <cstdint>
 #include "antiphase/core/types.hpp"
 
 namespace antiphase::kernel {
@@ -11,6 +12,7 @@ using Buffer = hwy::AlignedVector<T>;
 
 /// The widest vector, in elements. Rows padded to a multiple of it suit every target.
 inline constexpr Index kMaxLanes = 16;
+inline constexpr Index kTriangleStep = 8;
 
 /// One radix-2 or radix-4 pass of `Fft`.
 template <class T>
@@ -20,6 +22,47 @@ struct FftPass {
   bool by_element = false;
   /// [power 1 .. radix−1][real, imaginary][bins / radix]
   Buffer<T> twiddles;
+};
+
+/// One update of `Descent`, with g the gradient plus l2·w + l1·sign(w).
+template <class T>
+struct DescentStep {
+  enum class Rule : std::uint8_t { kMomentum, kNesterov, kAdam } rule;
+  T l1, l2;
+  /// The memory of the mean and of the mean square.
+  T beta1, beta2;
+  /// w ← w − decay·w − rate·direction. Adam's direction is mean/(√square·root_scale + eps).
+  T rate, decay, root_scale, eps;
+};
+
+/// A stretch of LMS for one output, with no secondary path.
+template <class T>
+struct LmsRun {
+  /// Both `width` long and oldest first. The first `padding` entries are no weights.
+  T* weights;
+  const T* window;
+  Index width, padding;
+  /// How far the window, and the errors and outputs, move for each frame.
+  Index window_step, signal_step;
+  /// d going in and e coming out, and y.
+  T *error, *output;
+  /// `eps` is negative without normalisation.
+  T step, eps, leak;
+};
+
+/// One microphone's Kalman filters in `kMaxLanes` bins. An entry is a real number for each bin, and
+/// a complex one is the real parts and then the imaginary.
+template <class T>
+struct KalmanBins {
+  Index unknowns;
+  const T* regressor;  ///< x, complex [n]
+  const T* prior;      ///< what drifts into each variance at every frame, one number for all bins
+  T* weights;          ///< h, complex [n]
+  T* variances;        ///< the diagonal of P, [n]
+  /// P below its diagonal by rows, complex, or null. It still lacks the downdate by `gain`.
+  T* lower;
+  T* gain;     ///< u of the last frame, complex [n]
+  T* scratch;  ///< complex [n]
 };
 
 /// The vector operations that all kernels are built from, for the best instruction set of this CPU.
@@ -37,8 +80,18 @@ struct Simd {
   void (*add_squares)(T* out, const T* x, Index n);
   /// out[i] += x[i] − leak·out[i].
   void (*add_leaking)(T* out, const T* x, T leak, Index n);
-  /// p[r][i] = (p[r][i] − u[r]·u[i])·d[r]·d[i], for r < count and i < n, with rows n apart.
-  void (*downdate)(T* p, Index count, const T* u, const T* d, Index n);
+  /// P ← D(P − uuᵀ)D and then z = P·x, in one pass. P is symmetric, and row r holds only its first
+  /// round_up(r + 1, `kTriangleStep`) entries. `n` is a multiple of that step.
+  void (*downdate_and_apply)(T* p, const T* u, const T* d, const T* x, T* z, Index n);
+  /// Takes the step, and clears the gradient.
+  void (*descend)(const DescentStep<T>& step, T* weights, T* gradient, T* mean, T* square, Index n);
+  void (*run_lms)(const LmsRun<T>& run, Index frames);
+  /// echo = Σ h·x, as one complex entry.
+  void (*kalman_predict)(const KalmanBins<T>& bins, T* echo);
+  /// Adds growth·|h|² and the prior to the variances, learns from `error` under `noise`, and scales
+  /// h by `kept`.
+  void (*kalman_update)(const KalmanBins<T>& bins, const T* error, const T* noise, T growth,
+                        T kept);
 
   /// out = (out if `add`) + Σᵣ aᵣ·bᵣ over spectra, where the aᵣ lie one after another.
   void (*spectral_sum)(T* out, bool add, const T* a, const T* const* b, Index count, Index bins);

@@ -2,6 +2,8 @@
 
 #include <torch/nn/module.h>
 
+#include "antiphase/kernel/dual.hpp"
+#include "antiphase/losses/loss_type.hpp"
 #include "antiphase/models/controller.hpp"
 
 namespace antiphase {
@@ -26,6 +28,8 @@ class Loss : public torch::nn::Module {
   virtual bool needs_output() const { return false; }
   /// Called once after each block, for a cost that keeps running figures in its buffers.
   virtual void advance() {}
+  /// Empty unless the cost depends on the errors alone, and can be worked out on dual numbers.
+  virtual LossSlope slope() const { return {}; }
 };
 
 /// A loss from a function of `LossInput` that needs no state.
@@ -39,6 +43,23 @@ std::shared_ptr<Loss> make_loss(Function function, bool needs_output = false) {
     bool output;
   };
   return std::make_shared<FunctionLoss>(std::move(function), needs_output);
+}
+
+/// The sum of `cost` over the errors. It is written once, with an `auto` parameter: autograd gives
+/// it a tensor, and the kernel a `kernel::Dual`.
+template <class Cost>
+std::shared_ptr<Loss> make_pointwise_loss(Cost cost) {
+  struct PointwiseLoss : Loss {
+    explicit PointwiseLoss(Cost cost) : cost(std::move(cost)) {}
+    torch::Tensor forward(const LossInput& input) override { return cost(input.error).sum(); }
+    LossSlope slope() const override {
+      return [cost = cost](std::span<double> errors) {
+        for (double& error : errors) error = cost(kernel::Dual(error, 1)).slope;
+      };
+    }
+    Cost cost;
+  };
+  return std::make_shared<PointwiseLoss>(std::move(cost));
 }
 
 }  // namespace antiphase

@@ -42,6 +42,10 @@ class AnfisController : public Controller {
   void learn_offline(const torch::Tensor& reference, const torch::Tensor& target,
                      Index epochs) override;
 
+  const Settings& settings() const { return settings_; }
+  const torch::Tensor& input_scale() const { return input_scale_; }
+  const torch::Tensor& output_scale() const { return output_scale_; }
+
  private:
   bool cascaded() const { return settings_.cascaded(); }
   /// [run, longest lag + T, channel] to the ANFIS's scaled inputs, [run, system, T, input].

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "antiphase/kernel/descent.hpp"
+#include "antiphase/kernel/kalman.hpp"
 #include "antiphase/kernel/rls.hpp"
 #include "antiphase/kernel/step_rules.hpp"
 #include "antiphase/optim/optimizer_type.hpp"
@@ -11,8 +13,19 @@ kernel::VariableStep variable_step_rule(const Options& options, const StepContex
 kernel::GradientAdaptiveStep gradient_adaptive_rule(const Options& options,
                                                     const StepContext& context);
 
-/// The forgetting, the variance and the ceiling of RLS over an FIR filter, of `unknowns` weights an
-/// output.
-kernel::RlsOptions fir_rls_options(const Options& options, const Levels& levels, Index unknowns);
+kernel::Momentum momentum_rule(const Options& options);
+kernel::Adam adam_rule(const Options& options, double decay = 0);
+kernel::KalmanOptions kalman_options(const Options& options, const Levels& levels,
+                                     const ModelSizes& sizes);
+
+struct ParameterGroup;
+
+/// The forgetting, the variance and the ceiling of RLS over `unknowns` weights an output: those of
+/// `group`, or of an FIR filter if it is null.
+kernel::RlsOptions rls_options(const Options& options, const Levels& levels, Index unknowns,
+                               const ParameterGroup* group = nullptr);
+
+/// Adam's rate for the parameters that RLS leaves to it, unless they have their own.
+inline constexpr double kUsualPremiseStep = 1e-3;
 
 }  // namespace antiphase

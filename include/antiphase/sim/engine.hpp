@@ -86,7 +86,9 @@ std::unique_ptr<Engine> make_modelling_engine(const FilterSpec& filter, const Sc
 inline std::unique_ptr<Engine> make_engine(const FilterSpec& filter, const Scene& scene,
                                            std::span<const double> steps, const Backend& backend) {
   if (filter.modelling) return make_modelling_engine(filter, scene, steps[0], backend);
-  if (!backend.kernel) return make_autograd_engine(filter, scene, steps, backend);
+  // The kernel takes the steps of other models inside the engine that holds their module.
+  if (!backend.kernel || filter.model.name() != "fir")
+    return make_autograd_engine(filter, scene, steps, backend);
   return (backend.cuda_kernel ? make_cuda_engine : make_kernel_engine)(filter, scene, steps,
                                                                        backend);
 }

@@ -39,15 +39,19 @@ class KernelLoop {
     std::vector<T> emitted_, unused_;
   };
 
-  template <class Step>
-  void for_each_frame(const Signal& x, bool looped, const Step& step);
+  template <class Stretch>
+  void for_each_stretch(const Signal& x, bool looped, const Stretch& stretch);
+  void advance(const Chunk& chunk, Index n);
   void play(const T* output, T* heard);
   const T* weighted(const T* error);
 
   std::unique_ptr<kernel::Filter<T>> filter_;
+  bool direct_;  // whether e = d − y goes to the filter as it is
   Route speakers_;
   std::deque<Route> returns_;
   std::deque<kernel::LoopConvolver<T>> weightings_;
+  LossSlope slope_;
+  std::vector<double> slopes_;
   std::vector<T> mic_weights_, weighted_, reference_, output_, error_;
   std::vector<T> returned_, share_;  // what the next frame of the references gains
   LoopHistory history_;

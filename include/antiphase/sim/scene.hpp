@@ -60,6 +60,8 @@ struct Scene {
   /// Whether its plant is just `secondary`, and the same scene with such a plant.
   bool is_plain() const { return !later_secondary && !saturation && returns.empty(); }
   Scene plain() const;
+  /// Whether e = d − y.
+  bool is_direct() const { return is_plain() && secondary.is_identity(); }
 };
 
 /// Streams the reference, and its sound through `primary` as the disturbance.

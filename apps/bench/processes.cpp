@@ -1,0 +1,65 @@
+#include <fmt/format.h>
+#include <unistd.h>
+#include <cstdlib>
+#include "antiphase/core/stopwatch.hpp"
+#include "antiphase/io/file.hpp"
+#include "antiphase/io/npy.hpp"
+#include "bench.hpp"
+
+namespace antiphase::bench {
+
+std::string scratch(const std::string& name) {
+  static const struct Folder {
+    std::string path = (std::filesystem::temp_directory_path() / "antiphase-bench-XXXXXX").string();
+    Folder() {
+      if (mkdtemp(path.data()) == nullptr) throw std::runtime_error("Cannot make " + path);
+    }
+    ~Folder() {
+      std::error_code ignored;
+      std::filesystem::remove_all(path, ignored);
+    }
+  } folder;
+  return folder.path + "/" + name;
+}
+
+Process run_process(const std::string& line) {
+  io::write_file(
+      scratch("line.sh"),
+      fmt::format("cd '{}' && PATH='{}':$PATH && {} >output.txt 2>&1 && echo >>output.txt\n",
+                  scratch(""), ANTIPHASE_BIN_DIR, line));
+  const Stopwatch stopwatch;
+  const int status = std::system(fmt::format("sh '{}'", scratch("line.sh")).c_str());
+  const Process process{stopwatch.seconds(), io::read_file(scratch("output.txt"))};
+  if (status != 0) throw std::runtime_error(line + " failed:\n" + process.output);
+  return process;
+}
+
+PythonPeer python_peers() {
+  const char* python = std::getenv("ANTIPHASE_PEERS_PYTHON");
+  if (python == nullptr) return {};
+  return [python](const std::string& function, const NamedArrays& arrays) {
+    for (const auto& [name, array] : arrays)
+      io::write_file(scratch(name + ".npy"), io::format_npy(array, true));
+    const Process process = run_process(
+        fmt::format("OMP_NUM_THREADS=1 '{}' '{}' {}", python, ANTIPHASE_PEERS_SCRIPT, function));
+    return Measurement{std::stod(process.output),
+                       io::parse_npy("result", io::read_file(scratch("result.npy"))).values};
+  };
+}
+
+Solver python_solver(const std::string& function) {
+  return [function](const Problem& problem) {
+    const Chunk signals = problem.signals();
+    const FilterSpec& filter = problem.setup.filter;
+    return python_peers()(
+        function,
+        {{"x", signals.reference.array()},
+         {"d", signals.disturbance.array()},
+         {"path", filter.estimate.array()},
+         {"settings",
+          {{3},
+           {static_cast<double>(filter.taps), static_cast<double>(filter.block), problem.step}}}});
+  };
+}
+
+}  // namespace antiphase::bench
