@@ -1,11 +1,20 @@
 add_executable(antiphase_cli antiphase/identify.cpp antiphase/list.cpp antiphase/main.cpp antiphase/run_plan.cpp
-  antiphase/terminal.cpp)
+  antiphase/shipped.cpp antiphase/terminal.cpp)
 set_target_properties(antiphase_cli PROPERTIES OUTPUT_NAME antiphase)
 target_compile_definitions(antiphase_cli PRIVATE ANTIPHASE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(antiphase_cli PRIVATE antiphase::antiphase CLI11::CLI11)
 
+# As in an installation, the experiments are in ../share from the program.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/antiphase)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/data/experiments ${PROJECT_BINARY_DIR}/share/antiphase/experiments SYMBOLIC)
+
 if(ANTIPHASE_BUILD_TESTS)
   find_package(benchmark REQUIRED)
+  # Only for the linters, which need their flags. scripts/package-check builds them as a user does.
+  file(GLOB examples ../examples/*.cpp)
+  add_library(antiphase_examples OBJECT EXCLUDE_FROM_ALL ${examples})
+  target_link_libraries(antiphase_examples PRIVATE antiphase::antiphase)
+
   add_executable(empty_libtorch bench/empty_libtorch.cpp)
   target_link_libraries(empty_libtorch PRIVATE torch)
 

@@ -1,32 +1,3 @@
-add_library(antiphase_kernel
-  core/expression.cpp
-  core/fuzzy.cpp
-  core/options.cpp
-  core/source.cpp
-  core/text.cpp
-  core/types.cpp
-  kernel/convolver.cpp
-  kernel/denormals.cpp
-  kernel/descent.cpp
-  kernel/fft.cpp
-  kernel/fxlms.cpp
-  kernel/gradient_filter.cpp
-  kernel/kalman.cpp
-  kernel/normalizer.cpp
-  kernel/online_anfis.cpp
-  kernel/partitioned.cpp
-  kernel/rls.cpp
-  kernel/short_lms.cpp
-  kernel/simd.cpp
-  kernel/sliding_correlation.cpp)
-add_library(antiphase::kernel ALIAS antiphase_kernel)
-target_include_directories(antiphase_kernel PUBLIC ../include PRIVATE .)
-target_compile_features(antiphase_kernel PUBLIC cxx_std_20)
-target_link_libraries(antiphase_kernel PUBLIC fmt::fmt hwy::hwy Threads::Threads)
-# Left out: targets that add nothing for real floats, and those with no fixed vector width.
-target_compile_definitions(antiphase_kernel PUBLIC
-  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2|HWY_NEON_BF16|HWY_ALL_SVE)")
-
 # The files that include LibTorch. Its headers take longer to compile than our code does, so they
 # are precompiled, and the files are compiled a few at a time.
 add_library(antiphase_autograd OBJECT
@@ -99,6 +70,7 @@ add_library(antiphase
   experiment/cancel_inputs.cpp
   experiment/case.cpp
   experiment/checkpoint.cpp
+  experiment/checkpoint_format.cpp
   experiment/cost_choice.cpp
   experiment/echo_timing.cpp
   experiment/experiment.cpp
@@ -161,11 +133,11 @@ add_library(antiphase
   sim/synthetic_paths.cpp
   sim/weighting.cpp)
 add_library(antiphase::antiphase ALIAS antiphase)
-target_include_directories(antiphase SYSTEM PUBLIC ${TORCH_INCLUDE_DIRS})
+target_include_directories(antiphase SYSTEM PUBLIC "$<BUILD_INTERFACE:${TORCH_INCLUDE_DIRS}>")
 target_link_libraries(antiphase
   PUBLIC antiphase_kernel torch
-  PRIVATE antiphase::sndfile antiphase::soxr antiphase::matio tomlplusplus::tomlplusplus
-          nlohmann_json::nlohmann_json)
+  PRIVATE antiphase::sndfile antiphase::soxr antiphase::matio
+          $<BUILD_INTERFACE:tomlplusplus::tomlplusplus> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 if(ANTIPHASE_CUDA)
   add_library(antiphase_cuda OBJECT kernel/cuda/launch.cu)

@@ -17,7 +17,8 @@ target_include_directories(textbook PUBLIC .)
 target_link_libraries(textbook PUBLIC antiphase::kernel GTest::gmock GTest::gtest_main)
 
 add_library(closed_loop support/closed_loop.cpp)
-target_link_libraries(closed_loop PUBLIC textbook antiphase::antiphase nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+target_link_libraries(closed_loop PUBLIC textbook antiphase::antiphase antiphase::sndfile
+  nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_compile_definitions(closed_loop PUBLIC
   ANTIPHASE_DATA_DIR="${ANTIPHASE_DATA_DIR}"
   ANTIPHASE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
@@ -32,12 +33,16 @@ add_test_program(kernel_tests textbook
   kernel/convolver_test.cpp
   kernel/fxlms_test.cpp)
 
+# It replaces malloc, so it is a program of its own.
+add_test_program(streaming_tests textbook kernel/streaming_test.cpp)
+
 add_test_program(product_tests closed_loop
   cli/anc_command_test.cpp
   cli/cancel_command_test.cpp
   cli/identify_command_test.cpp
   cli/resume_command_test.cpp
   cli/sweep_command_test.cpp
+  docs/manual_test.cpp
   experiment/anc_recordings_test.cpp
   experiment/anc_test.cpp
   experiment/cancel_recordings_test.cpp
@@ -46,6 +51,7 @@ add_test_program(product_tests closed_loop
   experiment/plan_test.cpp
   experiment/rig_test.cpp
   experiment/training_test.cpp
+  io/audio_formats_test.cpp
   io/input_test.cpp
   io/paths_test.cpp
   io/table_test.cpp
@@ -55,13 +61,15 @@ add_test_program(product_tests closed_loop
   report/markup_test.cpp
   sim/alignment_test.cpp
   sim/engine_test.cpp
-  sim/signals_test.cpp)
+  sim/signals_test.cpp
+  sim/wider_kernel_test.cpp)
 
 # These include LibTorch, so they are compiled as one file.
 add_test_program(torch_tests closed_loop
   adapt/adaptive_filter_test.cpp
   losses/gradient_test.cpp
   models/anfis_test.cpp
+  models/convolution_test.cpp
   models/subband_test.cpp)
 if(NOT ANTIPHASE_SEPARATE_FILES)
   set_target_properties(torch_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
@@ -74,5 +82,5 @@ add_test_program(gpu_tests closed_loop
   gpu/device_choice_test.cpp)
 
 # Only compiled here, so that it keeps up with the code. scripts/fuzz links it with libFuzzer.
-add_library(expression_fuzzer OBJECT fuzz/expression_fuzzer.cpp)
-target_link_libraries(expression_fuzzer PRIVATE antiphase::kernel)
+add_library(parsers_fuzzer OBJECT fuzz/parsers_fuzzer.cpp)
+target_link_libraries(parsers_fuzzer PRIVATE antiphase::kernel nlohmann_json::nlohmann_json)

@@ -45,6 +45,11 @@ int write_excitation(const ExcitationRequest& request, const IdentifyRequest& re
                      const Session& session);
 int identify_paths(const IdentifyRequest& request, const Session& session);
 
+/// The names of the experiments that come with the program, and the file that a name or a path
+/// stands for.
+std::string shipped_experiments();
+std::string experiment_file(const std::string& name);
+
 /// Every component, with its options.
 std::string component_list();
 /// Only their names, for `--help`.

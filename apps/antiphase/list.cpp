@@ -54,7 +54,10 @@ std::string component_list() {
     }
     text += table.text() + "\n";
   }
-  return text + "Options follow the name, as in --optimizer adam:beta1=0.8,eps=1e-10.\n";
+  return text +
+         "Options follow the name, as in --optimizer adam:beta1=0.8,eps=1e-10.\nExperiments for "
+         "'antiphase run': " +
+         shipped_experiments() + "\n";
 }
 
 std::string component_names() {

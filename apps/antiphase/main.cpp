@@ -141,7 +141,8 @@ int dispatch(int argc, char** argv) {
           "Cancel an echo or an interference; with no inputs, compare six algorithms", flags,
           session);
   add_job(app, "run", "Run an experiment file; flags override it", flags, session)
-      ->add_option("experiment", file, "A TOML file")
+      ->add_option("experiment", file,
+                   "A TOML file, or one that comes with the program: " + shipped_experiments())
       ->required();
   IdentifyRequest recording;
   ExcitationRequest excitation;
@@ -172,6 +173,7 @@ int dispatch(int argc, char** argv) {
     return excitation.file.empty() ? identify_paths(recording, session)
                                    : write_excitation(excitation, recording, session);
   if (command == "merge") return merge(shards, session);
+  if (command == "run") file = experiment_file(file);
   Plan plan = command == "run" ? parse_plan(file, io::read_file(file)) : Plan{command, {}, {}};
   plan.override_with(flags);
   return run_plan(plan, session);

@@ -1,7 +1,6 @@
 #include "antiphase/experiment/checkpoint.hpp"
 
 #include <cmath>
-#include <numeric>
 #include <regex>
 
 #include "antiphase/core/error.hpp"
@@ -13,41 +12,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kCheckpointFormat = 1;
 constexpr const char* kManifest = "manifest.cbor";
 
-// FNV-1a. It is there to catch damage, so that no stored size is ever trusted wrongly.
-std::uint64_t checksum(const std::vector<std::uint8_t>& bytes) {
-  return std::accumulate(
-      bytes.begin(), bytes.end(), std::uint64_t{14695981039346656037U},
-      [](std::uint64_t hash, std::uint8_t byte) { return (hash ^ byte) * 1099511628211U; });
-}
-
-std::string sealed(const Document& contents) {
-  std::vector<std::uint8_t> body = Document::to_cbor(contents);
-  const std::uint64_t sum = checksum(body);
-  std::string bytes;
-  Document::to_cbor({{"format", kCheckpointFormat},
-                     {"checksum", sum},
-                     {"body", Document::binary(std::move(body))}},
-                    bytes);
-  return bytes;
-}
-
-Document unsealed(const io::Path& file) {
-  const std::string bytes = io::read_file(file);
+template <class Contents = Document>
+Contents unsealed(const io::Path& file) {
   const char* remedy = file.filename() == kManifest ? "Start again with --overwrite"
                                                     : "Delete it, and that part is run again";
-  try {
-    const Document outer = Document::from_cbor(bytes);
-    if (outer.at("format") > kCheckpointFormat)
-      refuse("A newer Antiphase wrote {}. Upgrade to read it.", file.string());
-    const auto& body = outer.at("body").get_binary();
-    if (outer.at("checksum") == checksum(body)) return Document::from_cbor(body);
-  } catch (const Document::exception& error) {
-    refuse("{} is damaged ({}). {}.", file.string(), error.what(), remedy);
-  }
-  refuse("{} is damaged. {}.", file.string(), remedy);
+  Contents contents;
+  read_sealed(file.string(), io::read_file(file), remedy,
+              [&](const Document& body) { contents = body.get<Contents>(); });
+  return contents;
 }
 
 // Sums round differently on another CPU.
@@ -184,14 +158,14 @@ void Checkpoint::save(Index job, const JobResult& result) const {
 
 std::optional<JobState> Checkpoint::state(Index job) const {
   if (!fs::exists(job_file(job, "state"))) return std::nullopt;
-  return unsealed(job_file(job, "state")).get<JobState>();
+  return unsealed<JobState>(job_file(job, "state"));
 }
 
 bool Checkpoint::has_result(Index job) const { return fs::exists(job_file(job, "result")); }
 
 std::optional<JobResult> Checkpoint::result(Index job) const {
   if (!has_result(job)) return std::nullopt;
-  return unsealed(job_file(job, "result")).get<JobResult>();
+  return unsealed<JobResult>(job_file(job, "result"));
 }
 
 }  // namespace antiphase

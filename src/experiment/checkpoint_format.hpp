@@ -15,6 +15,13 @@ struct StoredAs : nlohmann::adl_serializer<T> {};
 using Document = nlohmann::basic_json<std::map, std::vector, std::string, bool, std::int64_t,
                                       std::uint64_t, double, std::allocator, StoredAs>;
 
+/// The bytes of a checkpoint's file: its format, a checksum, and the contents.
+std::string sealed(const Document& contents);
+/// Gives `take` the contents. Refuses, with the remedy, a file that is damaged or that it cannot
+/// convert.
+void read_sealed(const std::string& name, std::string_view bytes, const char* remedy,
+                 const std::function<void(const Document&)>& take);
+
 template <class T>
 struct StoredAs<std::optional<T>> {
   static void to_json(Document& to, const std::optional<T>& value) {

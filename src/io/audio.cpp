@@ -7,6 +7,7 @@
 #include <cmath>
 #include <mutex>
 
+#include <regex>
 #include "antiphase/core/error.hpp"
 #include "antiphase/io/columns.hpp"
 
@@ -26,18 +27,23 @@ std::shared_ptr<SNDFILE> open_for_reading(const Path& path, SF_INFO& info) {
   return {file, sf_close};
 }
 
-// libsndfile shortens a cut-off WAV file silently; the data chunk keeps the length that was meant.
+// libsndfile shortens a cut-off file, and says so only in its log.
 void require_whole(const Path& path, SNDFILE* file) {
-  SF_CHUNK_INFO chunk{.id = "data", .id_size = 4, .datalen = 0, .data = nullptr};
-  const SF_CHUNK_ITERATOR* found = sf_get_chunk_iterator(file, &chunk);
-  if (found == nullptr || sf_get_chunk_size(found, &chunk) != 0) return;
-  constexpr unsigned kUnknownLength = 0x7FFF0000;  // programs that write to a pipe put this or more
-  if (chunk.datalen < kUnknownLength && chunk.datalen > file_size(path)) {
-    refuse(
-        "{} is cut off: its header promises {} bytes of samples, but it has {} in all. "
-        "Save or copy it again.",
-        path.string(), chunk.datalen, file_size(path));
-  }
+  std::string log(16384, '\0');
+  log.resize(sf_command(file, SFC_GET_LOG_INFO, log.data(), static_cast<int>(log.size())));
+  if (log.find("Last page lacks an end-of-stream bit") != std::string::npos)
+    refuse("{} is cut off: it has no last page. Save or copy it again.", path.string());
+  static const std::regex mismatch(
+      R"((?:data|SSND|riff|Riff size|Data Size) *: (\d+) \(should be (\d+)\))");
+  std::smatch sizes;
+  if (!std::regex_search(log, sizes, mismatch)) return;
+  const double promised = std::stod(sizes[1]), found = std::stod(sizes[2]);
+  // Programs that write to a pipe put nearly the largest 32-bit size.
+  const bool unknown = promised >= 0x7F000000 && promised <= 0xFFFFFFFF;
+  // Some writers count the header in too.
+  if (!unknown && promised > found + 64)
+    refuse("{} is cut off: its header promises {} bytes, but it has {}. Save or copy it again.",
+           path.string(), promised, found);
 }
 
 class Resampler {
@@ -95,11 +101,15 @@ Source open_audio(const Path& path) {
     return [path, file, info, position = Index{0}](Index count) mutable {
       Signal chunk(count, info.channels);
       const Index read = sf_readf_double(file.get(), chunk.row(0), count);
-      // An MP3 file's length is only an estimate.
-      const bool exact = (info.format & SF_FORMAT_TYPEMASK) != SF_FORMAT_MPEG;
-      if (exact && read < std::min(count, info.frames - position)) {
-        refuse("{} is cut off or damaged after {} of its {} samples. Save or copy it again.",
-               path.string(), position + read, info.frames);
+      // An MP3 file's length may be an estimate, from its size and bit rate.
+      const Index slack = (info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_MPEG
+                              ? std::max<Index>(1152, info.frames / 100)
+                              : 0;
+      if (read < std::min(count, info.frames - slack - position)) {
+        refuse(
+            "{} is cut off or damaged after {} of its {} samples. Copy it again, or save it as "
+            "WAV.",
+            path.string(), position + read, info.frames);
       }
       require_finite(path.string(), chunk, position);
       position += count;

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <set>
 
+#include <ranges>
 #include "antiphase/core/error.hpp"
 #include "antiphase/core/limits.hpp"
 #include "antiphase/core/text.hpp"
@@ -113,7 +114,7 @@ std::vector<Index> find_columns(const std::string& name, const std::vector<Colum
   return found;
 }
 
-Selection select_columns(const std::string& name, const Table& table, const std::string& selector) {
+Selection select_columns(const std::string& name, Table table, const std::string& selector) {
   Selection selection;
   std::vector<Index> picked = find_columns(name, table.columns, selector);
   for (Index column = 0; column < table.cells.channels; ++column) {
@@ -144,7 +145,8 @@ Selection select_columns(const std::string& name, const Table& table, const std:
              selection.names.back(), fault);
     }
   }
-  selection.signal = table.cells.select(picked);
+  const bool all = std::ranges::equal(picked, std::views::iota(Index{0}, table.cells.channels));
+  selection.signal = all ? std::move(table.cells) : table.cells.select(picked);
   require_finite(name, selection.signal);
   return selection;
 }

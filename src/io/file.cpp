@@ -99,14 +99,15 @@ Index checked_size(const std::string& name, const std::vector<Index>& shape) {
 
 Array from_column_major(const Array& stored) {
   Array array{stored.shape, std::vector<double>(stored.values.size())};
-  for (Index from = 0; from < std::ssize(stored.values); ++from) {
-    Index to = 0;
-    Index rest = from;
-    for (const Index length : stored.shape) {
-      to = to * length + rest % length;
-      rest /= length;
-    }
-    array.values[to] = stored.values[from];
+  // The first axis is contiguous in `stored`, and has the longest stride in `array`.
+  const Index length = stored.shape.empty() ? 1 : stored.shape[0],
+              stride = std::ssize(stored.values) / std::max<Index>(length, 1);
+  for (Index line = 0; line < stride; ++line) {
+    Index to = 0, rest = line;
+    for (size_t axis = 1; axis < stored.shape.size(); rest /= stored.shape[axis++])
+      to = to * stored.shape[axis] + rest % stored.shape[axis];
+    for (Index i = 0; i < length; ++i)
+      array.values[to + i * stride] = stored.values[line * length + i];
   }
   return array;
 }

@@ -64,7 +64,7 @@ SignalFile open_table_or_array(const InputName& input, Format format) {
         format == Format::kNpy ? table_of(name, parse_npy(name, bytes)) : parse_table(name, bytes);
   }
   put_time_down_the_rows(table);
-  Selection selection = select_columns(name, table, selector);
+  Selection selection = select_columns(name, std::move(table), selector);
   if (selection.rate_is_stated) rate = selection.rate;
   if (format != Format::kTable) selection.names.clear();
   return {source_of(input.text(), std::move(selection.signal), rate), format, selection.names,

@@ -25,6 +25,12 @@ double decode(const char* from, bool big_endian) {
 }
 
 template <class T>
+void decode_all(const char* from, bool big_endian, std::vector<double>& values) {
+  for (size_t i = 0; i < values.size(); ++i)
+    values[i] = decode<T>(from + i * sizeof(T), big_endian);
+}
+
+template <class T>
 void append_bytes(std::string& to, T value) {
   const auto bytes = std::bit_cast<std::array<char, sizeof(T)>>(value);
   to.append(bytes.begin(), bytes.end());
@@ -57,11 +63,11 @@ Array parse_npy(const std::string& name, std::string_view bytes) {
   const std::string_view header = bytes.substr(start, length);
   const std::string_view data = bytes.substr(start + length);
 
-  const std::map<std::string_view, double (*)(const char*, bool)> decoders{
-      {"f4", decode<float>},   {"f8", decode<double>},   {"i1", decode<int8_t>},
-      {"i2", decode<int16_t>}, {"i4", decode<int32_t>},  {"i8", decode<int64_t>},
-      {"u1", decode<uint8_t>}, {"u2", decode<uint16_t>}, {"u4", decode<uint32_t>},
-      {"u8", decode<uint64_t>}};
+  const std::map<std::string_view, void (*)(const char*, bool, std::vector<double>&)> decoders{
+      {"f4", decode_all<float>},   {"f8", decode_all<double>},   {"i1", decode_all<int8_t>},
+      {"i2", decode_all<int16_t>}, {"i4", decode_all<int32_t>},  {"i8", decode_all<int64_t>},
+      {"u1", decode_all<uint8_t>}, {"u2", decode_all<uint16_t>}, {"u4", decode_all<uint32_t>},
+      {"u8", decode_all<uint64_t>}};
   const std::string_view type = header_value(name, header, "descr", '\'', "'");
   const std::string_view code = type.substr(std::min<size_t>(1, type.size()));
   if (code == "c8" || code == "c16") refuse("{} holds complex numbers. Save real samples.", name);
@@ -80,9 +86,9 @@ Array parse_npy(const std::string& name, std::string_view bytes) {
     refuse("{} is cut off: it has {} of its {} values. Save or copy it again.", name,
            std::ssize(data) / width, size);
   }
-  const auto decoder = decoders.at(code);
+
   array.values.resize(size);
-  for (Index i = 0; i < size; ++i) array.values[i] = decoder(&data[i * width], type[0] == '>');
+  decoders.at(code)(data.data(), type[0] == '>', array.values);
   if (header_value(name, header, "fortran_order", ':', ",}") == "True")
     return from_column_major(array);
   return array;

@@ -78,20 +78,32 @@ torch::Tensor learn_hybrid(Anfis& anfis, const HybridData& data, const HybridOpt
   const torch::Tensor units = units_of(range, data.input_scale);
   const torch::Tensor ridge = ridges(data, units, anfis.shape.rules(), options.ridge);
 
+  const Index coefficient_count = anfis.consequents->coefficients.size(2);
+  const torch::Tensor padded_inputs =
+      torch::constant_pad_nd(data.inputs, {0, 1}, 1) * data.output_scale;
+
   std::vector<StepLength> lengths(runs, StepLength(options.kappa));
   std::vector<torch::Tensor> best;  // the premises, then the solution
   torch::Tensor least_error;
   for (Index epoch = 0; epoch < epochs; ++epoch) {
-    torch::Tensor regressors =
-        Consequents::regressors(anfis.premises->forward(data.inputs), data.inputs) *
-        data.output_scale;
-    if (data.linear.defined()) regressors = torch::cat({regressors, data.linear}, 3);
-    const torch::Tensor fixed = regressors.detach();
+    const torch::Tensor strengths = anfis.premises->forward(data.inputs);
+    torch::Tensor fixed =
+        Consequents::regressors(strengths.detach() * data.output_scale, data.inputs);
+    if (data.linear.defined()) fixed = torch::cat({fixed, data.linear}, 3);
     const torch::Tensor solution = std::get<0>(
         torch::linalg_solve_ex(fixed.mT().matmul(fixed) + ridge, fixed.mT().matmul(data.target)));
-    const torch::Tensor cost =
-        (regressors.matmul(solution) - data.target).square().sum({1, 2, 3}, true);
 
+    // Each rule's output, [run, 1, T, rule, output], keeps the wide regressors off the graph.
+    const torch::Tensor by_rule = solution.narrow(2, 0, coefficient_count)
+                                      .unflatten(2, {anfis.shape.rules(), -1})
+                                      .transpose(2, 3)
+                                      .flatten(3);
+    torch::Tensor output = (strengths.unsqueeze(4) *
+                            padded_inputs.matmul(by_rule).unflatten(3, {anfis.shape.rules(), -1}))
+                               .sum(3);
+    if (data.linear.defined())
+      output = output + data.linear.matmul(solution.slice(2, coefficient_count));
+    const torch::Tensor cost = (output - data.target).square().sum({1, 2, 3}, true);
     const torch::Tensor error = cost.detach();
     std::vector<torch::Tensor> now = anfis.premises->parameters();
     now.push_back(solution);

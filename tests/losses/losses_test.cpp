@@ -12,10 +12,17 @@ namespace {
 
 class Learning : public WithFolder {
  protected:
+  // Autograd's solution, which the kernel must match wherever it covers the run.
   Solution run(const std::vector<std::string>& more) const {
-    Solution solution;
-    solution.weights =
-        run_settings("anc", settings_of(problem, more), &solution.error).detail->weights;
+    const auto on = [&](const std::string& engine) {
+      std::vector<std::string> settings = settings_of(problem, {"engine=" + engine});
+      settings.insert(settings.end(), more.begin(), more.end());
+      Solution solution;
+      solution.weights = run_settings("anc", settings, &solution.error).detail->weights;
+      return solution;
+    };
+    const Solution solution = on("autograd");
+    expect_same(on("auto"), solution, 1e-9);
     return solution;
   }
 

@@ -5,6 +5,7 @@
 #include "antiphase/models/tensors.hpp"
 #include "support/closed_loop.hpp"
 #include "support/expect.hpp"
+#include "support/targets.hpp"
 #include "support/textbook.hpp"
 
 namespace antiphase::test {
@@ -138,11 +139,17 @@ TEST(Kalman, MatchesItsTextbookLoopAcrossChunksAndAPathChange) {
     *value *= -1;
   for (const bool full : {true, false}) {
     const std::string optimizer = full ? "kalman:covariance=full" : "kalman:covariance=diagonal";
-    const Signal error =
-        solve(setup_of(problem, optimizer, "squared", "subband"), 1, kAutograd64).error;
-    EXPECT_LT(relative_error(error.select(std::vector<Index>{1}).values,
-                             TextbookKalman(problem, 1, full).errors()),
-              1e-9);
+    const std::vector<double> expected = TextbookKalman(problem, 1, full).errors();
+    const auto check = [&](const Backend& backend, double tolerance) {
+      const Signal error =
+          solve(setup_of(problem, optimizer, "squared", "subband"), 1, backend).error;
+      EXPECT_LT(relative_error(error.select(std::vector<Index>{1}).values, expected), tolerance);
+    };
+    check(kAutograd64, 1e-9);
+    on_every_target([&] {
+      check(kKernel64, 1e-9);
+      check({}, 1e-4);
+    });
   }
 }
 

@@ -52,9 +52,11 @@ TEST(Cancellers, OnlineAnfisMatchesItsTextbookLoop) {
   Problem problem = echo_problem(random, 1, 1, 5, 300);
   for (double& value : problem.disturbance.values) value = 40 * std::tanh(value);
   for (double& value : problem.reference.values) value *= 0.03;
-  const Solution solution =
-      solve(setup_of(problem, "rls:forgetting=1", "squared", "anfis"), 1, kAutograd64);
-  EXPECT_LT(relative_error(solution.error.values, textbook_anfis(problem).values), 1e-8);
+  for (const Backend& backend : {kAutograd64, kKernel64}) {
+    const Solution solution =
+        solve(setup_of(problem, "rls:forgetting=1", "squared", "anfis"), 1, backend);
+    EXPECT_LT(relative_error(solution.error.values, textbook_anfis(problem).values), 1e-8);
+  }
 }
 
 // Noise, silence, a tone, and noise again through another path.
@@ -73,8 +75,10 @@ Problem ordeal(Index stretch) {
 }
 
 TEST(Cancellers, RlsComesThroughSilenceAndTonesWithForgetting) {
-  for (const auto& [stretch, kernel, model] :
-       {std::tuple{500'000, true, "fir"}, {4000, false, "fir"}, {2500, false, "anfis"}}) {
+  for (const auto& [stretch, kernel, model] : {std::tuple{500'000, true, "fir"},
+                                               {4000, false, "fir"},
+                                               {2500, false, "anfis"},
+                                               {50'000, true, "anfis"}}) {
     const Solution solution = solve(
         setup_of(ordeal(stretch), "rls:forgetting=0.95", "squared", model), 1, {kernel, false});
     ASSERT_EQ(solution.error.frames, 4 * stretch) << model;

@@ -34,7 +34,7 @@ struct Selection {
 
 /// The columns that `selector` lists by name, by number from 1, or as a range such as "2-6".
 /// An empty selector takes all but time, index and text columns.
-Selection select_columns(const std::string& name, const Table& table, const std::string& selector);
+Selection select_columns(const std::string& name, Table table, const std::string& selector);
 
 /// The indices from 0 that `selector` lists.
 std::vector<Index> find_columns(const std::string& name, const std::vector<Column>& columns,

@@ -1,0 +1,32 @@
+# All that needs no LibTorch and reads no files.
+add_library(antiphase_kernel
+  ../core/expression.cpp
+  ../core/fuzzy.cpp
+  ../core/options.cpp
+  ../core/source.cpp
+  ../core/text.cpp
+  ../core/types.cpp
+  convolver.cpp
+  denormals.cpp
+  descent.cpp
+  fft.cpp
+  fxlms.cpp
+  gradient_filter.cpp
+  kalman.cpp
+  normalizer.cpp
+  online_anfis.cpp
+  partitioned.cpp
+  rls.cpp
+  short_lms.cpp
+  simd.cpp
+  sliding_correlation.cpp
+  streaming.cpp)
+add_library(antiphase::kernel ALIAS antiphase_kernel)
+set_target_properties(antiphase_kernel PROPERTIES EXPORT_NAME kernel)
+target_include_directories(antiphase_kernel PRIVATE ..
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(antiphase_kernel PUBLIC cxx_std_20)
+target_link_libraries(antiphase_kernel PUBLIC fmt::fmt hwy::hwy Threads::Threads)
+# Left out: targets that add nothing for real floats, and those with no fixed vector width.
+target_compile_definitions(antiphase_kernel PUBLIC
+  "$<BUILD_INTERFACE:HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2|HWY_NEON_BF16|HWY_ALL_SVE)>")

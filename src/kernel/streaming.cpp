@@ -1,0 +1,84 @@
+#include "antiphase/kernel/streaming.hpp"
+#include <algorithm>
+#include <cmath>
+#include "antiphase/core/error.hpp"
+#include "antiphase/core/limits.hpp"
+#include "antiphase/kernel/denormals.hpp"
+
+namespace antiphase::kernel {
+namespace {
+
+const FxlmsOptions& checked(const FxlmsOptions& options) {
+  const FirMatrix& path = options.estimate;
+  const auto require = [](const char* name, Index value, Index most) {
+    if (value < 1 || value > most)
+      refuse("The {} must number from 1 to {}, not {}.", name, most, value);
+  };
+  require("references", options.references, limits::kChannels);
+  require("sources", path.inputs, limits::kChannels);
+  require("microphones", path.outputs, limits::kChannels);
+  require("taps", options.taps, limits::kTaps);
+  require("taps of the estimate", path.taps, limits::kTaps);
+  require("frames of a block", options.block, limits::kBlock);
+  if (std::ssize(path.values) != path.outputs * path.inputs * path.taps ||
+      !std::isfinite(energy(path.values)))
+    refuse("The estimate must hold mics x sources x taps finite values.");
+  for (const double rate : {options.step, options.l2, options.eps.value_or(0)}) {
+    if (!std::isfinite(rate) || rate < 0)
+      refuse("The step, l2 and eps must be finite and not negative, and one is {}.", rate);
+  }
+  if (std::holds_alternative<GradientAdaptiveStep>(options.rule) &&
+      (!path.is_identity() || options.block > 1 || options.l2 > 0))
+    refuse("A gradient-adaptive step takes no secondary path, block or leakage.");
+  return options;
+}
+
+}  // namespace
+
+template <class T>
+StreamingFilter<T>::StreamingFilter(const FxlmsOptions& options)
+    : references_(options.references),
+      sources_(options.estimate.inputs),
+      mics_(options.estimate.outputs),
+      taps_(options.taps),
+      block_(options.block),
+      filter_(checked(options)) {}
+
+template <class T>
+bool StreamingFilter<T>::process(std::span<const T> reference, std::span<T> output) noexcept {
+  const Index frames = std::ssize(reference) / references_;
+  if (std::ssize(reference) != frames * references_ || std::ssize(output) != frames * sources_ ||
+      processed_ + frames > block_)
+    return false;
+  const FlushDenormals flush;
+  for (Index n = 0; n < frames;) {
+    for (Index fed = filter_.feed(&reference[n * references_], frames - n); fed > 0; --fed)
+      filter_.process(&output[n++ * sources_]);
+  }
+  processed_ += frames;
+  return true;
+}
+
+template <class T>
+bool StreamingFilter<T>::adapt(std::span<const T> error) noexcept {
+  const Index frames = std::ssize(error) / mics_;
+  if (std::ssize(error) != frames * mics_ || adapted_ + frames > processed_) return false;
+  const FlushDenormals flush;
+  for (Index n = 0; n < frames; ++n) filter_.adapt(&error[n * mics_]);
+  adapted_ += frames;
+  if (adapted_ == block_) adapted_ = processed_ = 0;
+  return true;
+}
+
+template <class T>
+void StreamingFilter<T>::set_weights(const FirMatrix& weights) {
+  if (weights.outputs != sources_ || weights.inputs != references_ || weights.taps != taps_)
+    refuse("The weights must be [source, reference, tap] = {}x{}x{}.", sources_, references_,
+           taps_);
+  filter_.set_weights(weights);
+}
+
+template class StreamingFilter<float>;
+template class StreamingFilter<double>;
+
+}  // namespace antiphase::kernel

@@ -1,0 +1,88 @@
+#include <sndfile.h>
+#include "support/command.hpp"
+
+namespace antiphase::test {
+namespace {
+
+using AudioFormats = CommandTest;
+
+Signal two_tones() {
+  Signal signal(16000, 2);
+  for (Index i = 0; i < std::ssize(signal.values); ++i)
+    signal.values[i] = 0.5 * std::sin(static_cast<double>(i / 2 * (1 + i % 2)) / 10) *
+                       std::sin(3.1416 * static_cast<double>(i) / 32000);
+  return signal;
+}
+
+std::string save_as(const std::string& name, int format, const Signal& signal) {
+  SF_INFO info{.frames = 0,
+               .samplerate = 16000,
+               .channels = static_cast<int>(signal.channels),
+               .format = format,
+               .sections = 0,
+               .seekable = 0};
+  SNDFILE* file = sf_open(name.c_str(), SFM_WRITE, &info);
+  EXPECT_EQ(sf_writef_double(file, signal.row(0), signal.frames), signal.frames) << name;
+  sf_close(file);
+  return name;
+}
+
+TEST_F(AudioFormats, EachGivesTheSameSignalOnTimeAndIsRefusedIfCutOff) {
+  const Signal signal = two_tones();
+  for (const auto& [name, format, tolerance] : std::vector<std::tuple<std::string, int, double>>{
+           {"8 bit.wav", SF_FORMAT_WAV | SF_FORMAT_PCM_U8, 0.03},
+           {"16 é.WAV", SF_FORMAT_WAV | SF_FORMAT_PCM_16, 2e-4},
+           {"24.wav", SF_FORMAT_WAVEX | SF_FORMAT_PCM_24, 1e-6},
+           {"32.wav", SF_FORMAT_WAV | SF_FORMAT_PCM_32, 1e-8},
+           {"64.wav", SF_FORMAT_WAV | SF_FORMAT_DOUBLE, 1e-15},
+           {"long.wav", SF_FORMAT_RF64 | SF_FORMAT_FLOAT, 1e-7},
+           {"a.aiff", SF_FORMAT_AIFF | SF_FORMAT_PCM_16, 2e-4},
+           {"声.flac", SF_FORMAT_FLAC | SF_FORMAT_PCM_24, 1e-6},
+           {"a.ogg", SF_FORMAT_OGG | SF_FORMAT_VORBIS, 0.1},
+           {"a.mp3", SF_FORMAT_MPEG | SF_FORMAT_MPEG_LAYER_III, 0.1}}) {
+    const Source source = io::open_signal(save_as(name, format, signal)).source;
+    EXPECT_EQ(source.rate, 16000) << name;
+    EXPECT_LT(relative_error(read_all(source).values, signal.values), tolerance) << name;
+    const std::string whole = io::read_file(name);
+    EXPECT_THAT(
+        refusal([&] {
+          read_all(io::open_signal(save(name, whole.substr(0, whole.size() * 3 / 4))).source);
+        }),
+        testing::AnyOf(HasSubstr("cut off"), HasSubstr("no samples")))
+        << name;
+  }
+}
+
+TEST_F(AudioFormats, SilenceDirectCurrentAndClippingGiveFiniteResults) {
+  Signal silence(8000, 1), level = silence, clipped = silence;
+  std::ranges::fill(level.values, 0.5);
+  for (Index t = 0; t < clipped.frames; ++t) clipped(t, 0) = t % 40 < 20 ? 1 : -1;
+  save_wav("noise.wav", two_tones().select(std::array<Index, 1>{0}), 16000);
+  for (const Signal& signal : {silence, level, clipped}) {
+    save_wav("x.wav", signal, 16000);
+    for (const char* command :
+         {"anc --reference x.wav --channels 1x1x1 --algorithm nlms,newton --bound",
+          "cancel --reference x.wav --mixture noise.wav",
+          "cancel --reference noise.wav --mixture x.wav --taps 8 --algorithm rls,anfis,kalman"}) {
+      ASSERT_EQ(antiphase(command + std::string(" --out o --overwrite")), 0) << command << printed;
+      EXPECT_EQ(shell(R"(grep -liE '\b(nan|inf|null)\b' o/*.{json,csv,html,svg})"), 1)
+          << command << printed;
+    }
+  }
+}
+
+// A limit on the size of files fails a write just as a full disk does.
+TEST_F(AudioFormats, AFailedWriteLeavesNoResultThatLooksWhole) {
+  for (const int kilobytes : {1, 20, 60, 100}) {
+    EXPECT_EQ(shell(fmt::format("trap '' XFSZ; ulimit -f {0}; antiphase anc --seconds 0.1 --step "
+                                "0.001 --out o{0} | tail -1; exit ${{PIPESTATUS[0]}}",
+                                kilobytes)),
+              2)
+        << kilobytes << printed;
+    EXPECT_FALSE(std::filesystem::exists(fmt::format("o{}/summary.json", kilobytes)));
+  }
+}
+
+}  // namespace
+
+}  // namespace antiphase::test
