@@ -19,7 +19,7 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-fno-semantic-inter
 
 if(ANTIPHASE_CUDA)
   # LibTorch's package takes the architectures from here, and passes them to nvcc.
-  set(TORCH_CUDA_ARCH_LIST "8.0;9.0+PTX" CACHE STRING "GPU architectures")
+  set(TORCH_CUDA_ARCH_LIST "7.5;8.0;9.0+PTX" CACHE STRING "GPU architectures")
   enable_language(CUDA)
   find_package(CUDAToolkit REQUIRED)
 endif()

@@ -20,7 +20,7 @@ requirements:
     - cmake >=3.25
     - ninja
   host:
-    - libtorch 2.14.1 cpu*
+    - libtorch 2.14.* cpu*
     - fmt 12.1.*
     - libhwy 1.4.*
     - libsndfile 1.2.*

@@ -111,7 +111,10 @@ std::unique_ptr<kernel::Filter<T>> make_kernel_filter(const FilterSpec& spec, do
       descent.rule = momentum_rule(chosen);
     return std::make_unique<kernel::GradientFilter<T>>(options, descent);
   }
-  if (optimizer == "sgd" && spec.block == 1 && spec.estimate.is_identity() &&
+  // It adds the error to y and takes it off again, which would round away a slope in other units.
+  const bool plain_error =
+      spec.loss.name() == "squared" && spec.mic_weights.empty() && !spec.weighting;
+  if (plain_error && optimizer == "sgd" && spec.block == 1 && spec.estimate.is_identity() &&
       spec.sizes(1).linear_weights() <= kernel::ShortLms<T>::kMostWeights)
     return std::make_unique<kernel::ShortLms<T>>(options);
   if (optimizer == "vss") options.rule = variable_step_rule(chosen, spec.step_context(step));

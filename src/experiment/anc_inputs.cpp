@@ -59,6 +59,13 @@ void add_synthetic_paths(Experiment& experiment, AncFiles& files) {
   const auto count = [&](size_t i) {
     return integer_in_range("Each part of --channels", parts[i], 1, limits::kChannels);
   };
+  // Making this many paths would itself take seconds.
+  if (64 * static_cast<double>(count(0) * count(1) * experiment.taps.value_or(1)) >
+      limits::kRunBytes)
+    refuse(
+        "--channels {} with this many taps is past the limit of {:.0f} GB of memory. Use fewer of "
+        "either.",
+        experiment.channels, limits::kRunBytes / 1e9);
   const double rate = experiment.rate.value_or(kSyntheticRate);
   files.primary = {"synthetic band-pass paths", synthetic_primary_paths(count(2), count(0)), rate};
   files.secondary = {"synthetic low-pass paths", synthetic_secondary_paths(count(2), count(1)),

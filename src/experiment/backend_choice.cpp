@@ -31,6 +31,10 @@ double step_products(const FilterSpec& filter, Index runs) {
 
 }  // namespace
 
+bool batches_steps(const FilterSpec& filter) {
+  return !filter.optimizer.type->sets_its_own_rate && !filter.model.type->in_subbands;
+}
+
 // Under a scheduler they are fewer than the machine has.
 Index threads_of(const Experiment& experiment) {
   cpu_set_t allowed;
@@ -57,9 +61,11 @@ Backend choose_backend(const Experiment& experiment, const Setup& setup, const W
     refuse("The CUDA kernel does not cover {}. Use --engine auto.", cuda_gap);
   if (wants_cuda && !both && !cuda_gap.empty()) backend.kernel = false;
 
-  const bool gains = backend.kernel
-                         ? cuda_gap.empty() && workload.runs >= kLeastKernelRuns
-                         : step_products(setup.filter, workload.runs) >= kLeastStepProducts;
+  const Index runs = experiment.online_modelling   ? 1
+                     : batches_steps(setup.filter) ? workload.runs
+                                                   : experiment.trials.value_or(1);
+  const bool gains = backend.kernel ? cuda_gap.empty() && runs >= kLeastKernelRuns
+                                    : step_products(setup.filter, runs) >= kLeastStepProducts;
   if (!wants_cuda && !gains) {
     notes.push_back(fmt::format("It runs on the CPU, since it is unlikely to gain from the {}.",
                                 workload.gpu->name));

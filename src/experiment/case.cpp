@@ -1,6 +1,5 @@
 #include "antiphase/experiment/case.hpp"
 
-#include <cmath>
 #include <map>
 #include <set>
 
@@ -140,7 +139,12 @@ class Preparer {
     require_memory(experiment, setup);
     if (!setup.scene.random && prepared.trials() > 1) {
       prepared.notes.emplace_back(
-          "Nothing in this experiment is random, so its trials are all the same.");
+          "None of this experiment's signals is random, so its trials are all the same.");
+    }
+    if (prepared.trials() > 1 && (experiment.estimate_error || experiment.online_modelling)) {
+      prepared.notes.emplace_back(
+          "All trials share one draw of the estimate's error and of the probe. For others, sweep "
+          "--seed.");
     }
 
     const Survey& found = survey_of(prepared, setup.filter);
@@ -149,7 +153,10 @@ class Preparer {
     prepared.fingerprint = fingerprint_of(setup, found);
     align(prepared, setup);
     if (experiment.online_modelling) {
-      choose_modelling(*experiment.online_modelling, setup);
+      choose_modelling(*experiment.online_modelling, *experiment.seed, setup);
+      prepared.notes.push_back(fmt::format(
+          "Control starts at {:.3g} s, once the secondary paths have been learnt.",
+          static_cast<double>(setup.filter.modelling->waiting_frames()) / setup.scene.rate));
       require_memory(experiment, setup);
     }
     if (setup.filter.eps) {

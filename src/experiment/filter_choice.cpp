@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "antiphase/core/limits.hpp"
 #include "antiphase/experiment/cost_choice.hpp"
 #include "antiphase/experiment/registry.hpp"
 #include "antiphase/experiment/training_choice.hpp"
@@ -160,14 +159,14 @@ FilterSpec choose_filter(Experiment& experiment, const Inputs& inputs,
   return filter;
 }
 
-void choose_modelling(double probe_db, Setup& setup) {
+void choose_modelling(double probe_db, Index seed, Setup& setup) {
   const FilterSpec& filter = setup.filter;
   const FirMatrix& secondary = setup.scene.secondary;
   const double gain = std::sqrt(energy(secondary.values) / static_cast<double>(secondary.outputs));
   const Index path_taps =
       filter.estimate.taps + 1 - (filter.weighting ? filter.weighting->taps : 1);
   Modelling modelling{
-      filter.levels.disturbance / gain * std::pow(10, probe_db / 20), path_taps, {}};
+      filter.levels.disturbance / gain * std::pow(10, probe_db / 20), path_taps, seed, {}};
   FilterSpec& modeller = modelling.filter;
   modeller.references = filter.references + filter.sources();
   modeller.taps = filter.taps + path_taps;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "antiphase/experiment/backend_choice.hpp"
 #include "antiphase/sim/sizing.hpp"
 
 namespace antiphase {
@@ -23,9 +24,8 @@ Index batch_size(const Case& one) {
   return std::clamp<Index>(affordable, 1, wanted);
 }
 
-bool batches_steps(const Setup& setup) {
-  return (!setup.backend.kernel || setup.backend.cuda_kernel) &&
-         !setup.filter.optimizer.type->sets_its_own_rate && !setup.filter.model.type->in_subbands;
+bool shares_steps(const Setup& setup) {
+  return (!setup.backend.kernel || setup.backend.cuda_kernel) && batches_steps(setup.filter);
 }
 
 SimulationState state_of(const Simulation& simulation) {
@@ -41,7 +41,7 @@ std::vector<Job> plan_jobs(const std::vector<Case>& cases) {
   for (Index index = 0; index < std::ssize(cases); ++index) {
     const Case& one = cases[index];
     const Index batch = batch_size(one);
-    const void* key = batches_steps(*one.setup) ? static_cast<const void*>(one.setup.get()) : &one;
+    const void* key = shares_steps(*one.setup) ? static_cast<const void*>(one.setup.get()) : &one;
     for (Index trial = 0; trial < one.trials(); ++trial) {
       if (!filling.contains(key) || std::ssize(jobs[filling[key]].runs) == batch) {
         filling[key] = jobs.size();

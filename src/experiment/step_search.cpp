@@ -29,7 +29,7 @@ Setup gradient_descent_twin(const Setup& setup, Index loudest) {
   const Index frames = std::max<Index>(kPilotFrames, std::llround(10 * std::min(scene.rate, 48e3)));
   Setup twin{excerpt(scene, loudest, frames, pilot_trials(scene)).scene, setup.filter, {}};
   twin.filter.saturation.reset();
-  // It stands in for the Ŝ that will be learnt with the true path.
+
   if (std::exchange(twin.filter.modelling, nullptr)) twin.scene = twin.scene.plain();
   twin.filter.model = registry::find(registry::models(), "model", "fir");
   twin.filter.loss = registry::find(registry::losses(), "loss", "squared");

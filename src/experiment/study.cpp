@@ -109,7 +109,10 @@ std::optional<JobResult> Study::run_job(Index job, Monitor& monitor) const {
   // A batch is sized for the whole card.
   static std::mutex gpu;
   std::unique_lock turn(gpu, std::defer_lock);
-  if (first.setup->backend.device == "cuda") turn.lock();
+  if (first.setup->backend.device == "cuda") {
+    turn.lock();
+    if (monitor.tell(std::mem_fn(&Observer::wants_stop))) return std::nullopt;
+  }
   JobRunner runner(manifest_.cases, batch, detailed);
   const Simulation& simulation = runner.simulation();
   if (const auto state = checkpoint_ != nullptr ? checkpoint_->state(job) : std::nullopt)

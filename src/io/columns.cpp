@@ -43,30 +43,52 @@ double time_unit(const Column& column) {
   return has({"time", "t", "timestamp", "sec", "seconds"}) ? 1 : 0;
 }
 
+double off_line(const Signal& cells, Index column, double step, Index row) {
+  return cells(row, column) - cells(0, column) - step * static_cast<double>(row);
+}
+
 // The mean step of a column that counts time or rows; 0 for a signal.
 double axis_step(const Table& table, Index column) {
   const Signal& cells = table.cells;
   const bool named = time_unit(table.columns[column]) > 0;
-  if (cells.frames < (named ? 2 : 8) || !table.columns[column].fault.empty()) return 0;
+  // pandas gives its index a blank name.
+  const auto& headings = table.columns[column].headings;
+  const bool index =
+      column == 0 && cells.channels > 1 && headings.size() == 1 && headings[0].empty();
+  if (cells.frames < (named || index ? 2 : 8) || !table.columns[column].fault.empty()) return 0;
   const double span = cells(cells.frames - 1, column) - cells(0, column);
   const double step = span / static_cast<double>(cells.frames - 1);
   for (Index row = 1; row < cells.frames; ++row) {
-    const double off_line = cells(row, column) - cells(0, column) - step * static_cast<double>(row);
     const bool rises = cells(row, column) >= cells(row - 1, column);
-    if (!rises || (!named && std::abs(off_line) > 0.01 * span)) return 0;
+    if (!rises || (!named && std::abs(off_line(cells, column, step, row)) > 0.01 * span)) return 0;
   }
   return step;
+}
+
+// Times are rounded when they are saved, which leaves the rate in doubt by the share `doubt`.
+// Within that, a rate is most likely one of audio's, or else a round number.
+double likely_rate(double rate, double doubt, double rows) {
+  std::vector<double> candidates{8000,  11025, 16000, 22050, 32000,
+                                 44100, 48000, 88200, 96000, 192000};
+  std::ranges::sort(candidates, {}, [&](double candidate) { return std::abs(candidate - rate); });
+  for (int digits = 1; digits <= 6; ++digits)
+    candidates.push_back(*parse_number(fmt::format("{:.{}g}", rate, digits)));
+  for (const double candidate : candidates) {
+    if (std::abs(candidate - rate) < doubt * rate) return candidate;
+  }
+  return std::abs(rate - std::round(rate)) < std::round(rate) / rows ? std::round(rate) : rate;
 }
 
 void take_rate(const Table& table, Index column, double step, Selection& selection) {
   const double unit = time_unit(table.columns[column]);
   if (selection.rate_is_stated || (unit == 0 && step == std::round(step))) return;  // a row counter
-  selection.rate = 1 / (step * (unit > 0 ? unit : 1));
-  // Times are rounded when they are saved; rates are mostly whole.
-  const double whole = std::round(selection.rate);
-  if (std::abs(selection.rate - whole) < whole / static_cast<double>(table.cells.frames)) {
-    selection.rate = whole;
-  }
+  const Signal& cells = table.cells;
+  double wobble = 0;
+  for (Index row = 0; row < cells.frames; ++row)
+    wobble = std::max(wobble, std::abs(off_line(cells, column, step, row)));
+  const auto rows = static_cast<double>(cells.frames);
+  selection.rate =
+      likely_rate(1 / (step * (unit > 0 ? unit : 1)), 2 * wobble / (step * (rows - 1)), rows);
   selection.rate_is_stated = unit > 0 && step * unit != 1;
 }
 
@@ -84,6 +106,7 @@ std::vector<Index> columns_named(const std::vector<Column>& columns, const std::
 
 std::vector<Index> find_columns(const std::string& name, const std::vector<Column>& columns,
                                 const std::string& selector) {
+  if (selector.empty()) return {};
   std::vector<Index> found;
   // A name may hold a comma itself.
   const bool one_name = !columns_named(columns, selector).empty();
@@ -150,6 +173,8 @@ Selection select_columns(const std::string& name, Table table, const std::string
   require_finite(name, selection.signal);
   return selection;
 }
+
+bool is_time_axis(const Signal& channel) { return axis_step({channel, {Column()}}, 0) > 0; }
 
 void require_finite(const std::string& name, const Signal& signal, Index first_row) {
   const auto bad = std::ranges::find_if_not(

@@ -108,6 +108,7 @@ FirMatrix arrange(const std::string& name, Array array, Axes axes, const InputGr
   }
   require_within_limits(name, length["mic"], length["source"], length["tap"]);
   FirMatrix paths(length["mic"], length["source"], length["tap"]);
+  Index ramps = 0;
   for (Index m = 0; m < paths.outputs; ++m) {
     for (Index k = 0; k < paths.inputs; ++k) {
       const double* first = &array.values[m * stride["mic"] + k * stride["source"]];
@@ -116,8 +117,14 @@ FirMatrix arrange(const std::string& name, Array array, Axes axes, const InputGr
       for (Index l = 0; l < paths.taps; ++l)
         paths(m, k, l) = response(l, 0) = first[l * tap_stride];
       require_finite(fmt::format("{} (mic {}, source {})", name, m + 1, k + 1), response);
+      ramps += is_time_axis(response) ? 1 : 0;
     }
   }
+  if (ramps == 1 && paths.outputs * paths.inputs > 1)
+    refuse(
+        "One response in {} rises steadily, so it is a time axis and no path. Save the responses "
+        "without it.",
+        name);
   return paths;
 }
 

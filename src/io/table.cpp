@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 
+#include <regex>
 #include "antiphase/core/error.hpp"
 #include "antiphase/core/text.hpp"
 #include "antiphase/io/file.hpp"
@@ -35,6 +36,9 @@ struct Line {
   }
 };
 
+// How pandas writes a missing value in a table of one column.
+bool is_quoted_blank(const Line& line) { return trim(line.text) == "\"\""; }
+
 // The lines that hold more than separators.
 std::vector<Line> lines_of(std::string_view text) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
@@ -43,7 +47,8 @@ std::vector<Line> lines_of(std::string_view text) {
     const size_t end =
         std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }) - text.begin();
     const std::string_view line = text.substr(0, end);
-    if (line.find_first_not_of(" \t,;|\"\x1a") != kNone) lines.push_back({line, number});
+    if (line.find_first_not_of(" \t,;|\"\x1a") != kNone || is_quoted_blank({line, number}))
+      lines.push_back({line, number});
     text.remove_prefix(std::min(text.size(), end + (text.substr(end, 2) == "\r\n" ? 2 : 1)));
   }
   return lines;
@@ -144,11 +149,21 @@ const Line& typical_line(std::span<const Line> lines) {
   });
 }
 
+// Such as 0.1+0.2i, (0.1) or 0.1 V, but no date.
+bool starts_as_number(std::string_view cell) {
+  static const std::regex form(
+      R"(^[(\[]?[-+]?([0-9O]*[.,][0-9]+(?![0-9.])|[0-9]+[-+][0-9.]+[ij]))");
+  return std::regex_search(std::string(cell.substr(0, 60)), form);
+}
+
 enum class Kind : std::uint8_t { kHeading, kDamaged, kNumbers };
 
 // Judged by the columns that hold numbers in the typical line. Words beside a fraction are damaged
 // data, which must not vanish as a header.
 Kind kind_of(const Cells& cells, const Cells& typical) {
+  if (typical.size() == 1 && cells.size() == 1 && !is_number(cells[0]) &&
+      starts_as_number(cells[0]))
+    return Kind::kDamaged;
   bool words = false, gaps = false, fractions = false;
   for (size_t i = 0; i < typical.size(); ++i) {
     if (!is_number(typical[i])) continue;
@@ -226,15 +241,16 @@ Table parse_table(const std::string& name, std::string_view text) {
     refuse("{} is not UTF-8 text: it may be UTF-16 or a spreadsheet. Save it as CSV in UTF-8.",
            name);
   }
-  const std::vector<Line> lines = lines_of(text);
+  std::vector<Line> lines = lines_of(text);
   if (lines.empty()) refuse("{} is empty. Save it again with data in it.", name);
-  const Line& sample = typical_line(lines);
+  const Line sample = typical_line(lines);
   const char separator = find_separator(name, lines, sample);
   const Cells typical = cells_of(sample.text, separator);
   if (sample.is_comment() || std::ranges::none_of(typical, is_number)) {
     refuse("{}, line {}: '{}' holds no real numbers. Save one sample a row, in columns.", name,
            sample.number, sample.text.substr(0, 40));
   }
+  if (typical.size() > 1) std::erase_if(lines, is_quoted_blank);
   const size_t first = first_data_line(lines, separator, typical);
   const auto data = std::span(lines).subspan(first);
 

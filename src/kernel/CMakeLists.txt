@@ -13,6 +13,7 @@ add_library(antiphase_kernel
   fxlms.cpp
   gradient_filter.cpp
   kalman.cpp
+  least_squares.cpp
   normalizer.cpp
   online_anfis.cpp
   partitioned.cpp

@@ -1,4 +1,5 @@
 #include "antiphase/kernel/online_anfis.hpp"
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 

@@ -48,7 +48,12 @@ torch::Tensor convolve(const torch::Tensor& window, const torch::Tensor& taps) {
   if (is_short(count, length)) return convolve_directly(window, taps, count);
   if (window.is_cpu())
     return cpu_convolve(window, taps, cpu_tap_spectra(taps, window.size(2), window.size(1)));
-  const Index size = transform_size(window.size(1));
+  return convolve_by_torch_fft(window, taps);
+}
+
+torch::Tensor convolve_by_torch_fft(const torch::Tensor& window, const torch::Tensor& taps) {
+  const Index size = transform_size(window.size(1)),
+              count = window.size(1) - taps.size(1) / window.size(2) + 1;
   return convolve_spectra(window, spectrum_of(taps, window.size(2), size), count, size);
 }
 

@@ -59,7 +59,11 @@ void add_control_findings(const Case& one, const Outcome& outcome,
   lines.push_back(
       fmt::format("Control effort: the RMS of an output is {:.3g}.",
                   std::sqrt(pooled.effort / static_cast<double>(one.setup->filter.sources()))));
-  if (std::abs(pooled.last.reduction_db()) < 0.2 && one.takes_step()) {
+  const auto& modelling = one.setup->filter.modelling;
+  if (modelling && modelling->waiting_frames() > outcome.layout.last_from) {
+    lines.emplace_back(
+        "The run ended about when control could start, or before. Give it more --seconds.");
+  } else if (std::abs(pooled.last.reduction_db()) < 0.2 && one.takes_step()) {
     lines.emplace_back(
         "It learnt next to nothing. Check the sign and the delay of the secondary-path estimate, "
         "that the taps "

@@ -96,6 +96,14 @@ std::vector<std::string> identification_findings(const Identification& found, do
         "That is a poor fit. Check that both files start at the same moment and share a clock, "
         "that nothing "
         "clips or drowns the excitation, and that --taps reaches past the delay.");
+    return lines;
+  }
+  for (size_t m = 0; m < found.residual_db.size(); ++m) {
+    if (found.residual_db[m] > -10)
+      lines.push_back(
+          fmt::format("Mic {} is poorly fitted. Check that it is connected, and that it hears the "
+                      "loudspeakers.",
+                      m + 1));
   }
   return lines;
 }

@@ -9,7 +9,7 @@ namespace {
 // Short chunks where samples are slow, so that progress shows and Ctrl-C is answered.
 Index autograd_chunk_length(const FilterSpec& spec) {
   const bool heavy = spec.optimizer.type->least_squares || spec.model.name() != "fir";
-  return round_up(std::min<Index>(4096, (heavy ? 256 : 2048) * spec.block), spec.block);
+  return round_up(std::min<Index>(kChunkFrames, (heavy ? 256 : 2048) * spec.block), spec.block);
 }
 
 class AutogradEngine final : public TorchEngine {
@@ -19,8 +19,8 @@ class AutogradEngine final : public TorchEngine {
       : TorchEngine(spec, steps, backend),
         block_(spec.block),
         feed_length_(feed_length(spec)),
-        chunk_length_(
-            spec.chunk_length.value_or(backend.kernel ? 4096 : autograd_chunk_length(spec))),
+        chunk_length_(spec.chunk_length.value_or(backend.kernel ? kChunkFrames
+                                                                : autograd_chunk_length(spec))),
         plant_(scene, tensors()),
         repeats_(spec.optimizer.type->repeats && !spec.schedule && !scene.later_secondary) {}
 

@@ -46,7 +46,7 @@ class BatchEngine final : public Engine {
     if (spec.frozen) std::ranges::fill(steps_, 0);
   }
 
-  Index chunk_length() const override { return round_up(4096, batch_.block); }
+  Index chunk_length() const override { return round_up(kChunkFrames, batch_.block); }
 
   std::vector<Response> process(std::span<const Chunk> chunks) override {
     batch_.frames = static_cast<int>(chunks[0].reference.frames);

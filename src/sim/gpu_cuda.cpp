@@ -1,6 +1,7 @@
 // All that needs a CUDA build of LibTorch.
 #include <ATen/cuda/CUDAContextLight.h>
 #include <ATen/cuda/CUDAGraph.h>
+#include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAGuard.h>
 #include <torch/cuda.h>
 #include "antiphase/sim/cuda_engine.hpp"
@@ -25,7 +26,9 @@ std::function<void()> replayed(std::function<void()> work, c10::Device device) {
           graph = std::make_shared<at::cuda::CUDAGraph>(), calls = Index{0}]() mutable {
     torch::cuda::synchronize();
     const c10::cuda::CUDAStreamGuard guard(stream);
-    if (++calls == 2) graph->capture_begin({0, 0}, cudaStreamCaptureModeThreadLocal);
+    // What earlier batches left in the cache cannot be freed while a graph is being recorded.
+    if (++calls == 2) c10::cuda::CUDACachingAllocator::emptyCache();
+    if (calls == 2) graph->capture_begin({0, 0}, cudaStreamCaptureModeThreadLocal);
     if (calls <= 2) work();
     if (calls == 2) graph->capture_end();
     if (calls >= 2) graph->replay();
@@ -35,6 +38,8 @@ std::function<void()> replayed(std::function<void()> work, c10::Device device) {
 
 std::unique_ptr<Engine> make_cuda_engine(const FilterSpec& filter, const Scene& scene,
                                          std::span<const double> steps, const Backend& backend) {
+  // The kernel allocates for itself, so LibTorch must let go of what it has cached.
+  c10::cuda::CUDACachingAllocator::emptyCache();
   if (backend.float64)
     return make_batch_engine<double>(filter, scene, steps, backend.threads,
                                      kernel::run_on_gpu<double>);

@@ -8,8 +8,6 @@
 namespace antiphase {
 namespace {
 
-constexpr Index kChunk = 4096;
-
 template <class T>
 class KernelEngine final : public Engine {
  public:
@@ -21,7 +19,7 @@ class KernelEngine final : public Engine {
     }
   }
 
-  Index chunk_length() const override { return round_up(kChunk, spec_.block); }
+  Index chunk_length() const override { return round_up(kChunkFrames, spec_.block); }
 
   // About every tenth of a second of work, but seldom enough that replaying the history is cheap.
   Index chunks_between_saves() const override {

@@ -1,16 +1,9 @@
 #include "antiphase/sim/loop_history.hpp"
-#include "antiphase/core/error.hpp"
 
 namespace antiphase {
 
 Index memory_length(const FilterSpec& spec, const Scene& scene) {
   return round_up(std::max(spec.taps + spec.estimate.taps, scene.output_memory() + 1), 256);
-}
-
-const std::vector<double>& saved_values(const Array& saved, size_t size) {
-  if (saved.values.size() != size)
-    refuse("The checkpoint is of another filter. Start again with --overwrite.");
-  return saved.values;
 }
 
 LoopHistory::LoopHistory(const FilterSpec& spec, const Scene& scene)

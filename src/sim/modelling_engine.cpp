@@ -46,7 +46,7 @@ class ModellingEngine final : public Engine {
 
   std::vector<Response> process(std::span<const Chunk> chunks) override {
     Chunk probed = chunks[0];
-    probed.probe = Random(time_ / chunk_length(), 0, Purpose::kProbe)
+    probed.probe = Random(modelling_->seed, time_ / chunk_length(), Purpose::kProbe)
                        .noise(probed.reference.frames, spec_.sources(), modelling_->probe);
     std::vector<Response> responses = controller_->process({&probed, 1});
     const Chunk seen{
@@ -110,9 +110,7 @@ class ModellingEngine final : public Engine {
  private:
   static constexpr const char* kPrefix = "modeller.";
 
-  bool ready() const {
-    return time_ >= 8 * modelling_->filter.references * modelling_->filter.taps;
-  }
+  bool ready() const { return time_ >= modelling_->waiting_frames(); }
 
   // The modeller's taps from v to the errors are −S.
   void adopt_estimate() {
@@ -140,7 +138,7 @@ class ModellingEngine final : public Engine {
     return heard;
   }
 
-  // Until the modeller has had eight samples for each weight, Ŝ is zero, and so control waits.
+  // Until the modeller is ready Ŝ is zero, and so control waits.
   void build_controller() {
     spec_.estimate = ready() ? estimate_ : first_estimate_;
     if (spec_.weighting) spec_.estimate = in_series(spec_.estimate, *spec_.weighting);

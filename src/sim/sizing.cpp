@@ -27,7 +27,7 @@ namespace {
 
 double signal_bytes(const FilterSpec& filter) {
   return 64 * static_cast<double>((filter.references + filter.sources() + filter.mics()) *
-                                  (4096 + filter.block));
+                                  (kChunkFrames + filter.block));
 }
 
 }  // namespace
@@ -63,8 +63,8 @@ double run_bytes(const Setup& setup, bool kernel) {
         pairs * count(filter.mics()) * count(16 * filter.taps + 24 * filter.estimate.taps + 4096);
   if (kernel && filter.model.name() == "fir") return bytes;
 
-  const double window = count(std::min(feed_length(filter), 4096 + filter.block) + filter.taps +
-                              filter.estimate.taps);
+  const double window = count(std::min(feed_length(filter), kChunkFrames + filter.block) +
+                              filter.taps + filter.estimate.taps);
   if (filter.eps || !filter.estimate.is_identity())
     bytes += 40 * pairs * count(filter.mics()) * window;
   // A non-linear model's layers hold about one value for each parameter and sample.

@@ -6,7 +6,6 @@
 #include "antiphase/adapt/autograd_adapter.hpp"
 #include "antiphase/models/members.hpp"
 #include "antiphase/models/tensors.hpp"
-#include "antiphase/sim/loop_history.hpp"
 
 namespace antiphase {
 

@@ -45,6 +45,15 @@ TEST_F(IdentifyCommand, GoesFromAnExcitationToPathsThatAncReads) {
   EXPECT_EQ(summary("a")["rate"], 8000);
 }
 
+TEST_F(IdentifyCommand, NamesADeadMicrophone) {
+  Random random(194);
+  const Signal played = random_signal(random, 4000, 1);
+  save_wav("u.wav", played, 8000);
+  save_wav("v.wav", played.beside(Signal(4000, 1)), 8000);
+  ASSERT_EQ(antiphase("identify --input u.wav --output v.wav"), 0) << printed;
+  EXPECT_THAT(printed, AllOf(HasSubstr("Mic 2 is poorly"), Not(HasSubstr("Mic 1 is"))));
+}
+
 TEST_F(IdentifyCommand, RefusesWhatCannotBeMeasured) {
   Random random(193);
   save_wav("same.wav", random_signal(random, 4000, 1).select(std::vector<Index>{0, 0}), 8000);

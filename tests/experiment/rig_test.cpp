@@ -231,6 +231,16 @@ TEST_F(Rig, OnlineModellingLearnsThePathAndFollowsItsChange) {
   EXPECT_GT(final_db(result), 10);
 }
 
+TEST_F(Rig, OnlineModellingTakesOnlyItsLengthFromTheEstimateAndSaysWhenControlStarts) {
+  const auto with = [](const std::string& setting) {
+    return run_settings("anc", {"channels=1x1x2", "noise=band", "taps=128", "seconds=1",
+                                "online-modelling=-15", setting});
+  };
+  EXPECT_EQ(final_db(with("estimate-gain=-3")), final_db(with("estimate-gain=1")));
+  EXPECT_THAT(report::findings(with("seconds=0.2")),
+              testing::Contains(HasSubstr("when control could start")));
+}
+
 TEST_F(Rig, AutogradLearnsThroughASaturationInTheEstimate) {
   const std::vector<std::string> settings{
       "channels=1x1x1", "noise=tones:hertz=500", "taps=32", "seconds=0.5", "block=8",

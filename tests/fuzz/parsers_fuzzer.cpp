@@ -55,8 +55,13 @@ void parse_checkpoint(std::string_view bytes) {
 
 // As if its checksum were right.
 void parse_checkpoint_body(std::string_view bytes) {
-  const Document body = Document::from_cbor(bytes, true, false);
-  if (!body.is_discarded()) parse_checkpoint(sealed(body));
+  Document body;
+  try {
+    body = Document::from_cbor(bytes);
+  } catch (const Document::exception&) {
+    return;
+  }
+  parse_checkpoint(sealed(body));
 }
 
 }  // namespace

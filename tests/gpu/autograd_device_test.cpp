@@ -154,7 +154,9 @@ TEST(AutogradDevice, EveryComponentMatchesTheCpuOnTheGpu) {
     const Case one = cases_of(job, settings)[0];
     auto setup = *one.setup;
     // Enough chunks to warm up, record and replay, and a short one.
-    setup.filter.chunk_length = 4 * setup.filter.block;
+    setup.filter.chunk_length =
+        4 * (setup.filter.model.type->in_subbands ? Subbands::for_rate(setup.filter.rate).hop
+                                                  : setup.filter.block);
     setup.scene.frames =
         std::min(setup.scene.frames, std::max<Index>(100, 22 * setup.filter.block));
     const Signal expected = solve(setup, one.step(), kAutograd64).error;

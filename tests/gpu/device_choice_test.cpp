@@ -35,6 +35,8 @@ TEST(DeviceChoice, AutoTakesTheGpuOnlyForALargeJobAndSaysSo) {
   EXPECT_EQ(choice({"optimizer=rmsprop"}, "auto", 256), "autograd on the GPU");
   EXPECT_EQ(choice({"optimizer=rmsprop", "channels=32x32x32", "block=256"}, "auto", 1),
             "autograd on the GPU");
+  EXPECT_EQ(choice({"optimizer=rmsprop", "online-modelling=-15"}, "auto", 256),
+            "autograd on the CPU");
   EXPECT_THAT(on_card({}, "auto", 1024).notes, testing::Contains("It runs on the Test card."));
   EXPECT_THAT(on_card({}, "auto", 1).notes, testing::Contains(HasSubstr("on the CPU")));
 }

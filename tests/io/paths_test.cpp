@@ -43,6 +43,11 @@ TEST_F(Paths, RefusesWhatItWouldHaveToGuess) {
   EXPECT_THAT(refusal([] { shape("s.npy", "mic,source"); }), HasSubstr("lack the taps"));
 }
 
+TEST_F(Paths, ATimeAxisIsNeverTakenForAMicrophone) {
+  save("rows.csv", "0,0.1,0.2,0.3,0.4,0.5,0.6,0.7\n0,1,0.5,-0.2,0,0,0,0\n");
+  EXPECT_THAT(refusal([] { io::read_paths("rows.csv", ""); }), HasSubstr("time axis"));
+}
+
 TEST_F(Paths, APatternTellsTenFromOneAndZero) {
   for (int source = 1; source <= 10; ++source) {
     for (int mic = 1; mic <= 10; ++mic)

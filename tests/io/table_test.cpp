@@ -28,6 +28,45 @@ TEST(Table, ReadsTheSameNumbersHoweverTheyWereSaved) {
   }
 }
 
+TEST(Table, SkipsTheUnnamedIndexOfPandas) {
+  for (const char* header : {",h", ",0", "\"\",h"}) {
+    std::string text = header;
+    for (Index rows = 1; rows <= 10; ++rows) {
+      text += fmt::format("\n{},{}.5", rows - 1, rows % 3);
+      if (rows < 3) continue;
+      EXPECT_EQ(read(text).signal.values.size(), rows) << text;
+      EXPECT_EQ(read(text).signal(1, 0), 2.5) << text;
+    }
+  }
+}
+
+TEST(Table, NeverDropsABadValueOfOneColumn) {
+  for (const char* value : {"0.1+0.2i", "1-2j", "(0.1)", "0.1 V", "O.1", "\"\""}) {
+    EXPECT_THAT(why(fmt::format("h\n{}\n0.8\n0.3\n-0.2\n", value)), HasSubstr("line 2")) << value;
+    EXPECT_THAT(why(fmt::format("h\n0.8\n{}\n0.3\n-0.2\n0.1\n0.7\n", value)), HasSubstr("line 3"))
+        << value;
+  }
+  for (const char* title : {"01.02.2026", "1st mic", "16 kHz"})
+    EXPECT_THAT(read(fmt::format("{}\n0.8\n0.3\n", title)).signal.values, ElementsAre(0.8, 0.3))
+        << title;
+}
+
+TEST(Table, FindsTheRateBehindRoundedTimes) {
+  for (const auto& [rate, digits, rows] : {std::tuple{8000, 4, 8},
+                                           {8000, 4, 400},
+                                           {48000, 6, 256},
+                                           {44100, 5, 256},
+                                           {16000, 4, 256},
+                                           {360, 3, 100},
+                                           {5120, 6, 100},
+                                           {7990, 9, 50}}) {
+    std::string text = "Time (s),h\n";
+    for (int row = 0; row < rows; ++row)
+      text += fmt::format("{:.{}f},{}.5\n", static_cast<double>(row) / rate, digits, row % 3);
+    EXPECT_EQ(read(text).rate, rate) << digits;
+  }
+}
+
 TEST(Table, TellsADecimalCommaFromTwoColumnsOrAsks) {
   EXPECT_THAT(read("0,5\n-0,25\n1,5\n").signal.values, ElementsAre(0.5, -0.25, 1.5));
   EXPECT_THAT(read("x\n1,5\n2,5\n").signal.values, ElementsAre(1.5, 2.5));

@@ -10,13 +10,7 @@ namespace {
 
 template <class T>
 Solution solve(const Problem& problem, Index look_ahead = 1000) {
-  kernel::Fxlms<T> filter({.references = problem.reference.channels,
-                           .taps = problem.taps,
-                           .estimate = problem.estimate,
-                           .step = problem.step,
-                           .eps = problem.eps,
-                           .l2 = problem.l2,
-                           .block = problem.block});
+  kernel::Fxlms<T> filter(options_of(problem));
   return run_kernel(filter, problem, look_ahead);
 }
 

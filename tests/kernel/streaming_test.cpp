@@ -1,6 +1,6 @@
 #include "antiphase/kernel/streaming.hpp"
-#include "antiphase/kernel/convolver.hpp"
 #include "support/expect.hpp"
+#include "support/kernel_loop.hpp"
 #include "support/textbook.hpp"
 
 // This program's own malloc counts the calls. `new` and Highway both end in it.
@@ -20,13 +20,7 @@ namespace {
 template <class T>
 Solution stream(const Problem& problem, Random& random, size_t& allocated) {
   const size_t before = allocations;
-  kernel::StreamingFilter<T> filter({.references = problem.reference.channels,
-                                     .taps = problem.taps,
-                                     .estimate = problem.estimate,
-                                     .step = problem.step,
-                                     .eps = problem.eps,
-                                     .l2 = problem.l2,
-                                     .block = problem.block});
+  kernel::StreamingFilter<T> filter(options_of(problem));
   EXPECT_GT(allocations, before) << "The count does not work.";
   kernel::LoopConvolver<T> plant(problem.secondary);
   const Index references = problem.reference.channels, sources = problem.secondary.inputs,

@@ -20,6 +20,9 @@ TEST(Convolution, ByFftMatchesThePlainSumAndItsGradients) {
     const Signal expected = textbook_convolve(filters, signal).slice(taps - 1, count);
     EXPECT_LT(relative_error(to_array(convolve(window, weights)[1]).values, expected.values),
               1e-12);
+    EXPECT_LT(
+        relative_error(to_array(convolve_by_torch_fft(window, weights)[1]).values, expected.values),
+        1e-12);
     EXPECT_LT(relative_error(to_array(fixed(window)[1]).values, expected.values), 1e-12);
     EXPECT_LT(gradient_error(
                   [&] { return (convolve(window, weights).sin() + fixed(window).cos()).sum(); },

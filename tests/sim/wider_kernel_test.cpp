@@ -44,6 +44,16 @@ TEST(WiderKernel, ShortLmsMatchesTheTextbookLoopOnRandomSizes) {
   }
 }
 
+TEST(WiderKernel, ASlopeFarBelowTheOutputsRoundingStillCountsInFloat32) {
+  Random random(225);
+  Problem problem = echo_problem(random, 1, 1, 7, 500);
+  for (double& value : problem.disturbance.values) value *= 1e-4;
+  problem.slope = [](double e) { return e * e * e; };
+  problem.step *= 1e7;
+  expect_same(solve(setup_of(problem, "sgd", "pnorm:p=4"), problem.step, {}),
+              textbook_fxlms(problem), 1e-4);
+}
+
 TEST(WiderKernel, DualNumbersGiveAutogradsSlopeForEveryFunction) {
   Random random(223);
   Problem problem = random_problem(random, {2, 1, 3, 5, 3, 60}, true);

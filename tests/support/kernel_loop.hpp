@@ -4,10 +4,20 @@
 #include <vector>
 
 #include "antiphase/kernel/convolver.hpp"
-#include "antiphase/kernel/filter.hpp"
+#include "antiphase/kernel/fxlms.hpp"
 #include "support/problem.hpp"
 
 namespace antiphase::test {
+
+inline kernel::FxlmsOptions options_of(const Problem& problem) {
+  return {.references = problem.reference.channels,
+          .taps = problem.taps,
+          .estimate = problem.estimate,
+          .step = problem.step,
+          .eps = problem.eps,
+          .l2 = problem.l2,
+          .block = problem.block};
+}
 
 /// Closes the loop around a kernel filter, offering it at most `look_ahead` frames at a time.
 template <class T>

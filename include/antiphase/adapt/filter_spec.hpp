@@ -85,8 +85,14 @@ struct Modelling {
   /// The RMS of the white noise that is added to each output.
   double probe;
   Index path_taps;
+  Index seed;
   /// From the references and that noise to the errors.
   FilterSpec filter;
+
+  /// Control waits until that filter has had eight samples for each weight.
+  Index waiting_frames() const {
+    return round_up(8 * filter.references * filter.taps, filter.block);
+  }
 };
 
 /// How many times steeper the loss is than the squared one, for Gaussian errors of this RMS.

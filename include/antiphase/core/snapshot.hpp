@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "antiphase/core/error.hpp"
 #include "antiphase/core/types.hpp"
 
 namespace antiphase {
@@ -12,6 +13,13 @@ using NamedArrays = std::map<std::string, Array>;
 /// The count that is stored under `name`, or 0 if there is none.
 inline Index count_in(const NamedArrays& arrays, const std::string& name) {
   return arrays.contains(name) ? static_cast<Index>(arrays.at(name).values.at(0)) : 0;
+}
+
+/// The values of `saved`. Refuses them unless they are `size` many.
+inline const std::vector<double>& saved_values(const Array& saved, size_t size) {
+  if (saved.values.size() != size)
+    refuse("The checkpoint is of another filter. Start again with --overwrite.");
+  return saved.values;
 }
 
 /// All that an engine must be told to go on from where it was. Checkpoints store the names.

@@ -8,13 +8,16 @@ namespace antiphase {
 
 /// What a case runs beside, and on.
 struct Workload {
-  /// Trials and steps that could share one batch.
+  /// The trials of all cases that differ from it only in their step.
   Index runs = 1;
   /// Whether there are other cases. `--engine both` then leaves a filter that the kernel lacks to
   /// autograd alone.
   bool comparison = false;
   std::optional<Gpu> gpu = {};
 };
+
+/// Whether runs with different steps can share a batch.
+bool batches_steps(const FilterSpec& filter);
 
 /// `--threads`, or the cores that this process may use.
 Index threads_of(const Experiment& experiment);

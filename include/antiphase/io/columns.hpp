@@ -40,6 +40,9 @@ Selection select_columns(const std::string& name, Table table, const std::string
 std::vector<Index> find_columns(const std::string& name, const std::vector<Column>& columns,
                                 const std::string& selector);
 
+/// Whether one channel rises along a straight line.
+bool is_time_axis(const Signal& channel);
+
 /// Refuses NaN, infinity and absurd magnitudes, naming the row. `first_row` counts from 0.
 void require_finite(const std::string& name, const Signal& signal, Index first_row = 0);
 

@@ -65,9 +65,9 @@ struct CudaBatch : CudaSizes {
   T* weights;           ///< [run][source][reference][tap]
 };
 
-/// Runs a batch that is in host memory on the GPU, and returns the seconds of the launch alone.
+/// Runs a batch that is in host memory on the GPU.
 /// Only a build with ANTIPHASE_CUDA has it.
 template <class T>
-double run_on_gpu(const CudaBatch<T>& batch);
+void run_on_gpu(const CudaBatch<T>& batch);
 
 }  // namespace antiphase::kernel

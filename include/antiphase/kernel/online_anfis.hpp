@@ -2,7 +2,7 @@
 
 #include "antiphase/core/fuzzy.hpp"
 #include "antiphase/kernel/descent.hpp"
-#include "antiphase/kernel/rls.hpp"
+#include "antiphase/kernel/least_squares.hpp"
 
 namespace antiphase::kernel {
 

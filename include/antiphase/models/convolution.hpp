@@ -17,6 +17,9 @@ Index transform_size(Index length);
 /// memory.
 torch::Tensor convolve(const torch::Tensor& window, const torch::Tensor& taps);
 
+/// The same by LibTorch's FFT, as `convolve` does it on a GPU.
+torch::Tensor convolve_by_torch_fft(const torch::Tensor& window, const torch::Tensor& taps);
+
 /// [run, output, input, tap] in the layout of `convolve`.
 torch::Tensor oldest_first(const torch::Tensor& filters);
 

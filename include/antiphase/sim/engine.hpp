@@ -11,6 +11,10 @@
 
 namespace antiphase {
 
+/// The frames of a chunk, before they are rounded up to whole blocks. Checkpoints lie between
+/// chunks.
+inline constexpr Index kChunkFrames = 4096;
+
 /// What the closed loop did over a chunk.
 struct Response {
   /// e = d − S∗y

@@ -22,7 +22,4 @@ struct LoopHistory {
   void load(const std::string& prefix, const Snapshot& snapshot);
 };
 
-/// The values of `saved`. Refuses them unless they are `size` many.
-const std::vector<double>& saved_values(const Array& saved, size_t size);
-
 }  // namespace antiphase

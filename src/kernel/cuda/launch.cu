@@ -3,7 +3,6 @@
 #include <memory>
 #include <stdexcept>
 #include <string>
-#include "antiphase/core/stopwatch.hpp"
 #include "kernel/cuda/fxlms_block.cuh"
 
 namespace antiphase::kernel {
@@ -50,7 +49,7 @@ __global__ void __launch_bounds__(kMostThreads, 1)
 }
 
 template <class T>
-double launch(const CudaBatch<T>& batch, T* scratch) {
+void launch(const CudaBatch<T>& batch, T* scratch) {
   int device = 0, room = 0;
   check(cudaGetDevice(&device), "find the GPU");
   check(cudaDeviceGetAttribute(&room, cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
@@ -61,17 +60,15 @@ double launch(const CudaBatch<T>& batch, T* scratch) {
   const int threads =
       std::clamp(kWarp * std::max(batch.sources, batch.mics), 4 * kWarp, kMostThreads);
 
-  const Stopwatch stopwatch;
   fxlms_kernel<T><<<batch.runs, threads, shared_size * sizeof(T)>>>(batch, scratch, shared_size);
   check(cudaGetLastError(), "launch the kernel");
   check(cudaDeviceSynchronize(), "run the kernel");
-  return stopwatch.seconds();
 }
 
 }  // namespace
 
 template <class T>
-double run_on_gpu(const CudaBatch<T>& batch) {
+void run_on_gpu(const CudaBatch<T>& batch) {
   const size_t runs = batch.runs, paths = static_cast<size_t>(batch.mics) * batch.sources;
   DeviceArray<double> steps(runs, batch.steps);
   DeviceArray<T> estimate(paths * batch.estimate_taps, batch.estimate);
@@ -82,19 +79,17 @@ double run_on_gpu(const CudaBatch<T>& batch) {
   DeviceArray<T> weights(runs * batch.weight_size(), batch.weights);
   DeviceArray<T> scratch(runs * batch.scratch_size());
 
-  const double seconds =
-      launch<T>({batch, batch.normalized, batch.eps, batch.l2, steps.get(), estimate.get(),
-                 path.get(), reference.get(), error.get(), output.get(), weights.get()},
-                scratch.get());
+  launch<T>({batch, batch.normalized, batch.eps, batch.l2, steps.get(), estimate.get(), path.get(),
+             reference.get(), error.get(), output.get(), weights.get()},
+            scratch.get());
   error.release(batch.error);
   output.release(batch.output);
   weights.release(batch.weights);
   steps.release();
   for (DeviceArray<T>* array : {&estimate, &path, &reference, &scratch}) array->release();
-  return seconds;
 }
 
-template double run_on_gpu(const CudaBatch<float>&);
-template double run_on_gpu(const CudaBatch<double>&);
+template void run_on_gpu(const CudaBatch<float>&);
+template void run_on_gpu(const CudaBatch<double>&);
 
 }  // namespace antiphase::kernel
