@@ -88,7 +88,9 @@ void add_identify(CLI::App& app, IdentifyRequest& recording, ExcitationRequest& 
     const auto take = [&target, name, field](const std::string& text) {
       Experiment checked;
       find_setting(name).set(checked, text);
-      if (checked.*field) target = *(checked.*field);
+      if (!(checked.*field)) return;
+      const Value value = *(checked.*field);
+      target = value;
     };
     return command->add_option_function<std::string>("--" + name, take, help)
         ->option_text("NUMBER");

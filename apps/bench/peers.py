@@ -31,7 +31,9 @@ def adafilt() -> Work:
     x, d, path = load("x"), load("d"), load("path").transpose(2, 0, 1)
     taps, block, step = settings()
     mics, sources = path.shape[1:]
-    lms = library.MultiChannelBlockLMS(sources, x.shape[1], mics, taps, block, step, normalized=False)
+    lms = library.MultiChannelBlockLMS(
+        sources, x.shape[1], mics, taps, block, step, normalized=False
+    )
     plant = library.FIRFilter(path, "nlm,nm->nl")
     estimate = library.FIRFilter(path, "nlm,nk->nlmk")
     ahead = 2048  # filtering the references this far ahead is its fastest way
@@ -51,7 +53,9 @@ def adafilt() -> Work:
 def padasip(kind: str) -> Work:
     filters = import_module("padasip").filters
     taps, _, step = settings()
-    rows = np.lib.stride_tricks.sliding_window_view(np.pad(load("x")[:, 0], (taps - 1, 0)), taps)[:, ::-1].copy()
+    rows = np.lib.stride_tricks.sliding_window_view(np.pad(load("x")[:, 0], (taps - 1, 0)), taps)[
+        :, ::-1
+    ].copy()
     d = load("d")[:, 0]
     if kind == "nlms":
         peer = filters.FilterNLMS(taps, mu=step, eps=1e-12, w="zeros")
@@ -66,7 +70,9 @@ def padasip(kind: str) -> Work:
 
 
 def pyroomacoustics() -> Work:
-    peer = import_module("pyroomacoustics").adaptive.RLS(settings()[0], FORGETTING, DELTA, np.float32)
+    peer = import_module("pyroomacoustics").adaptive.RLS(
+        settings()[0], FORGETTING, DELTA, np.float32
+    )
     samples = list(zip(load("x")[:, 0].tolist(), load("d")[:, 0].tolist(), strict=True))
 
     def work() -> Any:

@@ -28,6 +28,7 @@ Process run_process(const std::string& line) {
       fmt::format("cd '{}' && PATH='{}':$PATH && {} >output.txt 2>&1 && echo >>output.txt\n",
                   scratch(""), ANTIPHASE_BIN_DIR, line));
   const Stopwatch stopwatch;
+  // NOLINTNEXTLINE(bugprone-command-processor): it times commands as a user types them
   const int status = std::system(fmt::format("sh '{}'", scratch("line.sh")).c_str());
   const Process process{stopwatch.seconds(), io::read_file(scratch("output.txt"))};
   if (status != 0) throw std::runtime_error(line + " failed:\n" + process.output);

@@ -125,10 +125,9 @@ Source open_noise(Experiment& experiment, const AncFiles& files, Inputs& inputs)
     return feed_primary_inputs(inputs.add_signal(role, file), *files.primary, inputs);
   };
   scene.random = !files.reference || !experiment.noise_after.empty();
-  const Source first =
-      open("reference", files.reference
-                            ? *files.reference
-                            : generate_noise(experiment.noise, experiment, *experiment.seed));
+  Source first = open("reference", files.reference ? *files.reference
+                                                   : generate_noise(experiment.noise, experiment,
+                                                                    *experiment.seed));
   if (experiment.reference_after.empty() && experiment.noise_after.empty()) {
     inputs.set_length({first}, experiment.seconds);
     scene.change_at = change_frame(experiment, scene.rate, scene.frames);

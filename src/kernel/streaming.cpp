@@ -8,7 +8,7 @@
 namespace antiphase::kernel {
 namespace {
 
-const FxlmsOptions& checked(const FxlmsOptions& options) {
+FxlmsOptions checked(const FxlmsOptions& options) {
   const FirMatrix& path = options.estimate;
   const auto require = [](const char* name, Index value, Index most) {
     if (value < 1 || value > most)

@@ -8,9 +8,10 @@ using AudioFormats = CommandTest;
 
 Signal two_tones() {
   Signal signal(16000, 2);
-  for (Index i = 0; i < std::ssize(signal.values); ++i)
-    signal.values[i] = 0.5 * std::sin(static_cast<double>(i / 2 * (1 + i % 2)) / 10) *
-                       std::sin(3.1416 * static_cast<double>(i) / 32000);
+  for (Index i = 0; i < std::ssize(signal.values); ++i) {
+    const auto at = static_cast<double>(i);
+    signal.values[i] = 0.5 * std::sin(at / (i % 2 == 0 ? 20 : 10)) * std::sin(3.1416 * at / 32000);
+  }
   return signal;
 }
 

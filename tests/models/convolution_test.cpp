@@ -1,4 +1,5 @@
 #include "antiphase/models/convolution.hpp"
+#include "support/expect.hpp"
 #include "support/gradient_check.hpp"
 #include "support/textbook.hpp"
 

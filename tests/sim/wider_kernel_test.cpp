@@ -67,7 +67,7 @@ TEST(WiderKernel, DualNumbersGiveAutogradsSlopeForEveryFunction) {
                                   "sum(sum(e))^2",
                                   "sum(1/(1 + e^2) + abs(e)^0.7)"};
   for (const std::string& name : Expression::pointwise_functions())
-    losses.push_back("sum(" + name + "(abs(e))*e^2 + " + name + "(e^2/9))");
+    losses.push_back(fmt::format("sum({0}(abs(e))*e^2 + {0}(e^2/9))", name));
   for (const std::string& loss : losses) {
     SCOPED_TRACE(loss);
     const auto setup = setup_of(problem, "sgd", loss);
