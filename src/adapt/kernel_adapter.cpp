@@ -7,10 +7,6 @@
 namespace antiphase {
 namespace {
 
-bool is_adam(const FilterSpec& spec) {
-  return spec.optimizer.name() == "adam" || spec.optimizer.name() == "adamw";
-}
-
 // The whole gradient costs (M + 1)·B products a weight in each block. By FFT, autograd takes the
 // time of about 200 a weight, and of three million more.
 bool autograd_is_faster(const FilterSpec& spec) {
@@ -53,6 +49,10 @@ std::string optimizer_gap(const FilterSpec& spec) {
 }
 
 }  // namespace
+
+bool is_adam(const FilterSpec& spec) {
+  return spec.optimizer.name() == "adam" || spec.optimizer.name() == "adamw";
+}
 
 bool is_plain_fxlms(const FilterSpec& spec) {
   return spec.model.name() == "fir" && spec.optimizer.name() == "sgd" &&

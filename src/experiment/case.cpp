@@ -228,7 +228,8 @@ void choose_steps(std::vector<Case>& cases) {
     const Stopwatch stopwatch;
     const StepHints hints = search_step(*sharing[0]->setup, sharing[0]->loudest);
     for (Case* one : sharing) {
-      one->experiment.step = default_step(*one->setup, hints);
+      one->experiment.step =
+          refined_step(*one->setup, one->loudest, default_step(*one->setup, hints));
       one->step_was_searched = true;
       one->search_seconds += stopwatch.seconds();
     }

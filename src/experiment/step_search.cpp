@@ -6,6 +6,7 @@
 #include <map>
 #include <utility>
 
+#include "antiphase/adapt/kernel_adapter.hpp"
 #include "antiphase/experiment/registry.hpp"
 
 namespace antiphase {
@@ -24,19 +25,25 @@ Index pilot_trials(const Scene& scene) {
   return scene.random ? std::clamp<Index>(kPilotFrames / scene.frames, 1, kMostPilotTrials) : 1;
 }
 
-Setup gradient_descent_twin(const Setup& setup, Index loudest) {
+// The same filter on the kernel, over an excerpt.
+Setup pilot_of(const Setup& setup, Index loudest) {
   const Scene& scene = setup.scene;
   const Index frames = std::max<Index>(kPilotFrames, std::llround(10 * std::min(scene.rate, 48e3)));
-  Setup twin{excerpt(scene, loudest, frames, pilot_trials(scene)).scene, setup.filter, {}};
-  twin.filter.saturation.reset();
+  Setup pilot{excerpt(scene, loudest, frames, pilot_trials(scene)).scene, setup.filter, {}};
+  if (std::exchange(pilot.filter.modelling, nullptr)) pilot.scene = pilot.scene.plain();
+  pilot.filter.initial_taps.reset();
+  return pilot;
+}
 
-  if (std::exchange(twin.filter.modelling, nullptr)) twin.scene = twin.scene.plain();
+Setup gradient_descent_twin(const Setup& setup, Index loudest) {
+  Setup twin = pilot_of(setup, loudest);
+  twin.filter.saturation.reset();
   twin.filter.model = registry::find(registry::models(), "model", "fir");
   twin.filter.loss = registry::find(registry::losses(), "loss", "squared");
   twin.filter.optimizer = registry::find(registry::optimizers(), "optimizer", "sgd");
   twin.filter.schedule.reset();
   twin.filter.clip.reset();
-  twin.filter.initial_taps.reset();
+
   std::erase_if(twin.filter.regularizers,
                 [](const auto& regularizer) { return regularizer.name() != "l2"; });
   return twin;
@@ -44,11 +51,7 @@ Setup gradient_descent_twin(const Setup& setup, Index loudest) {
 
 class Ladder {
  public:
-  // The top is 2 / trace(R), where even a loop without delay turns unstable.
-  explicit Ladder(const Setup& twin)
-      : twin_(twin),
-        top_(2 / (static_cast<double>(twin.filter.mics()) *
-                  (twin.filter.eps ? normalized_trace() : twin.filter.levels.normalizer))) {}
+  Ladder(const Setup& twin, double top) : twin_(twin), top_(top) {}
 
   double step(Index rung) const { return top_ * std::exp2(-0.5 * static_cast<double>(rung)); }
 
@@ -67,11 +70,6 @@ class Ladder {
   }
 
  private:
-  double normalized_trace() const {
-    const double normalizer = twin_.filter.levels.normalizer;
-    return normalizer / (normalizer + *twin_.filter.eps);
-  }
-
   double run(double step) const {
     constexpr Index kParts = 10;
     std::vector<Energies> parts(kParts);
@@ -92,6 +90,13 @@ class Ladder {
   double top_;
   std::map<Index, double> tried_;
 };
+
+// 2 / trace(R), where even a loop without delay turns unstable.
+double unstable_step(const FilterSpec& filter) {
+  const double normalizer = filter.levels.normalizer;
+  return 2 / (static_cast<double>(filter.mics()) *
+              (filter.eps ? normalizer / (normalizer + *filter.eps) : normalizer));
+}
 
 // Coarse to fine, from above: a run that diverges ends early and costs little.
 Index best_rung(Ladder& ladder) {
@@ -116,7 +121,7 @@ double two_digits(double value) { return *parse_number(fmt::format("{:.2g}", val
 StepHints search_step(const Setup& setup, Index loudest) {
   const Setup twin = gradient_descent_twin(setup, loudest);
   const FilterSpec& filter = twin.filter;
-  Ladder ladder(twin);
+  Ladder ladder(twin, unstable_step(filter));
   const Index best = best_rung(ladder);
   // A method whose moves do not shrink with the error must both travel fast and settle low.
   // Matching gradient descent halfway down, in decibels, is the best bargain that was found between
@@ -144,6 +149,20 @@ double default_step(const Setup& setup, StepHints hints) {
   }
   const auto& optimizer = setup.filter.optimizer;
   return two_digits(optimizer.type->default_step(optimizer.options, hints));
+}
+
+double refined_step(const Setup& setup, Index loudest, double step) {
+  if (!is_adam(setup.filter) || !kernel_gap(setup.filter, false).empty()) return step;
+  constexpr Index kStart = 8;
+  const Setup pilot = pilot_of(setup, loudest);
+  Ladder ladder(pilot, step * std::exp2(0.5 * kStart));
+  Index best = kStart;
+  for (const Index stride : {2, -2}) {
+    while (best < kLowestRung && (ladder.score(best + stride) > ladder.score(best) + 0.1 ||
+                                  (stride > 0 && ladder.score(best) == kDiverged)))
+      best += stride;
+  }
+  return two_digits(ladder.step(best));
 }
 
 std::optional<double> first_stable_step(const Setup& setup, Run run, Index frames) {

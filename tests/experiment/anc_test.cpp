@@ -73,6 +73,14 @@ TEST_F(Anc, DefaultsDoNotDependOnUnits) {
   }
 }
 
+TEST_F(Anc, AdamsDefaultStepIsNearItsBest) {
+  const Result result =
+      run_settings("anc", {"channels=1x2x2", "optimizer=adam", "step=auto|1e-6|3e-6|1e-5"});
+  for (const Outcome& other : result.outcomes)
+    EXPECT_GT(result.outcomes[0].pooled().whole.reduction_db(),
+              other.pooled().whole.reduction_db() - 1);
+}
+
 TEST_F(Anc, TheDefaultStepSuitsBlocksAndAdam) {
   save_rig(2, 1, 30);
   EXPECT_GT(final_db(run_rig({"block=256"})), 5);

@@ -7,6 +7,9 @@
 
 namespace antiphase {
 
+/// Adam or AdamW.
+bool is_adam(const FilterSpec& spec);
+
 /// Whether it is plain gradient descent on an FIR filter, with no penalty but leakage.
 bool is_plain_fxlms(const FilterSpec& spec);
 
