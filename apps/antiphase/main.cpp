@@ -6,6 +6,7 @@
 
 #include <sys/resource.h>
 #include <torch/version.h>
+#include <cstdlib>
 #include "antiphase/core/limits.hpp"
 #include "antiphase/experiment/plan_file.hpp"
 #include "antiphase/kernel/simd.hpp"
@@ -188,23 +189,30 @@ int fail(int status, const char* message) {
   return status;
 }
 
-}  // namespace
-}  // namespace antiphase::cli
-
-int main(int argc, char** argv) {
-  using namespace antiphase::cli;
-  // Each random trial of a batch holds its recordings open, and a GPU's batch has thousands.
-  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
-    files.rlim_cur = files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
-  }
+int exit_status(int argc, char** argv) {
   try {
     return dispatch(argc, argv);
-  } catch (const antiphase::InputError& error) {
+  } catch (const InputError& error) {
     return fail(kBadInput, error.what());
   } catch (const std::filesystem::filesystem_error& error) {
     return fail(kBadInput, error.what());
   } catch (const std::exception& error) {
     return fail(kInternalError, error.what());
   }
+}
+
+}  // namespace
+}  // namespace antiphase::cli
+
+int main(int argc, char** argv) {
+  // Each random trial of a batch holds its recordings open, and a GPU's batch has thousands.
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+  const int status = antiphase::cli::exit_status(argc, argv);
+  // Every file is closed by now. LibTorch would spend a fifth of a short run on unregistering its
+  // operators.
+  std::fflush(nullptr);
+  std::_Exit(status);
 }

@@ -53,7 +53,7 @@ report::Table ratio_table(const Suite& suite, const std::map<std::string, double
 int main(int argc, char** argv) try {
   using namespace antiphase::bench;
   std::vector<std::string> words{argv[0], "--benchmark_enable_random_interleaving=true",
-                                 "--benchmark_repetitions=5"};
+                                 "--benchmark_repetitions=7"};
   words.insert(words.end(), argv + 1, argv + argc);
   std::vector<char*> arguments(words.size());
   std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
