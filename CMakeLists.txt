@@ -24,6 +24,14 @@ if(ANTIPHASE_CUDA)
   find_package(CUDAToolkit REQUIRED)
 endif()
 
+# Most of a file's compile time goes to library headers, so each target parses them only once.
+function(precompile_headers target)
+  if(NOT ANTIPHASE_SEPARATE_FILES)
+    target_precompile_headers(${target} PRIVATE <algorithm> <cmath> <filesystem> <functional> <map>
+      <memory> <optional> <random> <span> <variant> <fmt/format.h> <fmt/ranges.h> ${ARGN})
+  endif()
+endfunction()
+
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)

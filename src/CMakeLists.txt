@@ -55,9 +55,8 @@ add_library(antiphase_autograd OBJECT
   sim/wiener.cpp)
 target_link_libraries(antiphase_autograd PUBLIC antiphase_kernel torch)
 target_include_directories(antiphase_autograd SYSTEM PUBLIC ${TORCH_INCLUDE_DIRS})
+precompile_headers(antiphase_autograd <torch/fft.h> <torch/nn/module.h> <torch/optim.h>)
 if(NOT ANTIPHASE_SEPARATE_FILES)
-  target_precompile_headers(antiphase_autograd PRIVATE
-    <torch/fft.h> <torch/nn/module.h> <torch/optim.h> <fmt/format.h>)
   set_target_properties(antiphase_autograd PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
 endif()
 
@@ -133,6 +132,7 @@ add_library(antiphase
   sim/synthetic_paths.cpp
   sim/weighting.cpp)
 add_library(antiphase::antiphase ALIAS antiphase)
+precompile_headers(antiphase)
 target_include_directories(antiphase SYSTEM PUBLIC "$<BUILD_INTERFACE:${TORCH_INCLUDE_DIRS}>")
 target_link_libraries(antiphase
   PUBLIC antiphase_kernel torch

@@ -63,6 +63,7 @@ add_test_program(product_tests closed_loop
   sim/engine_test.cpp
   sim/signals_test.cpp
   sim/wider_kernel_test.cpp)
+precompile_headers(product_tests <gmock/gmock.h> <nlohmann/json.hpp>)
 
 # These include LibTorch, so they are compiled as one file.
 add_test_program(torch_tests closed_loop
