@@ -67,6 +67,7 @@ struct Entry {
     const std::string key = lower(name);
     return is_scalar() && (key == "fs" || key == "rate" || key == "sample_rate" || key == "sr");
   }
+  bool is_uncertainty() const { return is_scalar() && lower(name) == "uncertainty"; }
 };
 
 class MatReader {
@@ -131,7 +132,10 @@ const Entry& choose(const Path& path, const std::vector<Entry>& entries,
     refuse("{} has no variable '{}'. Name one of: {}.", path.string(), wanted,
            fmt::join(listed, ", "));
   }
-  if (entries.size() == 1) return entries[0];
+  const auto is_data = [](const Entry& entry) {
+    return !entry.is_rate() && !entry.is_uncertainty();
+  };
+  if (std::ranges::count_if(entries, is_data) == 1) return *std::ranges::find_if(entries, is_data);
   refuse("{0} holds several variables: {1}. Name the one to read, as in '{0}:NAME'.", path.string(),
          fmt::join(listed, ", "));
 }
@@ -145,6 +149,11 @@ MatVariable read_mat(const Path& path, const std::string& variable) {
   if (rate != reader.entries().end()) result.rate = reader.read(*rate).values[0];
   if (!std::isfinite(result.rate) || result.rate < 0)
     refuse("{} states the rate {}. Mend or remove that variable.", path.string(), result.rate);
+  const auto uncertainty = std::ranges::find_if(reader.entries(), &Entry::is_uncertainty);
+  if (uncertainty != reader.entries().end()) {
+    const double share = reader.read(*uncertainty).values[0];
+    if (std::isfinite(share) && share >= 0) result.uncertainty = share;
+  }
   return result;
 }
 
@@ -175,6 +184,7 @@ void write_mat(const Path& path, const std::string& variable, const MatVariable&
       }
     };
     write(variable, contents.array);
+    if (contents.uncertainty) write("uncertainty", {{1, 1}, {*contents.uncertainty}});
     write("fs", {{1, 1}, {contents.rate}});
   }
   // matio does not check its writes, so a full disk shows only when the file is read back.

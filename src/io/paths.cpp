@@ -140,6 +140,7 @@ PathFile read_paths(const std::string& pattern, const std::string& axes) {
     const FirMatrix& part =
         parts.emplace_back(arrange(name, std::move(read.array), parse_axes(axes), grid));
     if (parts.size() == 1) file.rate = read.rate;
+    file.uncertainty = std::max(file.uncertainty, read.uncertainty);
     if (part.outputs != parts[0].outputs || part.inputs != parts[0].inputs ||
         read.rate != file.rate) {
       refuse("{} differs from {} in its channels or its rate. Save the set alike.", name,

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "antiphase/io/input.hpp"
+#include "antiphase/io/mat.hpp"
 #include "support/expect.hpp"
 #include "support/scratch.hpp"
 
@@ -70,6 +71,16 @@ TEST_F(Paths, APatternMayCountFromZeroAndLeaveAnAxisInTheFiles) {
   EXPECT_EQ(shape("S{source}.npy"), "3x2x9");
   EXPECT_EQ(shape("S{mic}.npy"), "2x3x9");
   EXPECT_THAT(refusal([] { shape("T{mic}.npy"); }), HasSubstr("Nothing matches"));
+}
+
+TEST_F(Paths, AMatFileMayStateItsUncertainty) {
+  io::write_mat("s1.mat", "paths", {{{1, 1}, {0.5}}, 8000, 0.02});
+  io::write_mat("s2.mat", "paths", {{{3, 1}, {0, 1, 0}}, 8000, 0.1});
+  io::write_mat("s3.mat", "paths", {{{3, 1}, {0, 1, 0}}, 8000});
+  EXPECT_THAT(io::read_paths("s1.mat", "").paths.values, ElementsAre(0.5));
+  EXPECT_EQ(io::read_paths("s1.mat", "").uncertainty, 0.02);
+  EXPECT_EQ(io::read_paths("s3.mat", "").uncertainty, std::nullopt);
+  EXPECT_EQ(io::read_paths("s{mic}.mat", "").uncertainty, 0.1);
 }
 
 TEST_F(Paths, ResamplingKeepsTheGainAndTheDelay) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "antiphase/core/types.hpp"
@@ -12,6 +13,9 @@ struct PathFile {
   FirMatrix paths;
   /// Hertz, or 0 if the file stores none.
   double rate = 0;
+  /// The error of the paths as a share of their norm, if a MAT file states it. For a set of files
+  /// it is the largest that any of them states.
+  std::optional<double> uncertainty = {};
 };
 
 /// Reads impulse responses from one file, or from a pattern of files.
