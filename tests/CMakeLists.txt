@@ -41,6 +41,7 @@ add_test_program(product_tests closed_loop
   cli/cancel_command_test.cpp
   cli/identify_command_test.cpp
   cli/resume_command_test.cpp
+  cli/stored_format_test.cpp
   cli/sweep_command_test.cpp
   docs/manual_test.cpp
   experiment/anc_recordings_test.cpp

@@ -74,22 +74,6 @@ TEST_F(ResumeCommand, ASweepGoesOnWhereItStopped) {
   expect_same_results();
 }
 
-// Each folder holds a checkpoint from partway through the experiment beside it, and the summary of
-// the whole run.
-TEST_F(ResumeCommand, Format1StillOpens) {
-  for (const std::string name : {"kernel", "adam", "anfis", "kalman"}) {
-    std::filesystem::copy(ANTIPHASE_SOURCE_DIR "/tests/data/format-1/" + name, name,
-                          std::filesystem::copy_options::recursive);
-    ASSERT_EQ(antiphase("anc --resume " + name + "/stopped"), 0) << printed;
-    ASSERT_EQ(antiphase(fmt::format("run {0}/experiment.toml --out {0}/again", name)), 0)
-        << printed;
-    for (const char* folder : {"/stopped", "/again"}) {
-      EXPECT_NEAR(summary(name + folder)["reduction_db"], summary(name)["reduction_db"], 1e-3)
-          << name << folder;
-    }
-  }
-}
-
 TEST_F(ResumeCommand, RefusesToGoOnWithChangedInputs) {
   Random random(152);
   save_wav("x.wav", random_signal(random, 100000, 1), 16000);
