@@ -14,8 +14,16 @@ LeastSquares::LeastSquares(const RlsOptions& options, Index size)
       lower_(row_start(stride_)),
       gain_(stride_),
       growth_(stride_, 1),
-      product_(stride_) {
-  for (Index i = 0; i < size_; ++i) lower_[row_start(i) + i] = options.variance;
+      product_(stride_),
+      ceilings_(size) {
+  const Index references = std::ssize(options.reference_priors);
+  const Index first_tap = size - references * options.taps;
+  for (Index i = 0; i < size_; ++i) {
+    const RlsPrior& prior =
+        i < first_tap ? options.prior : options.reference_priors[(i - first_tap) % references];
+    lower_[row_start(i) + i] = prior.variance;
+    ceilings_[i] = prior.ceiling;
+  }
 }
 
 Index LeastSquares::row_start(Index row) {
@@ -39,7 +47,7 @@ double LeastSquares::update_gain() {
   const double growth = 1 / std::sqrt(options_.forgetting);
   for (Index i = 0; i < size_; ++i) {
     gain_[i] = product_[i] * scale;
-    growth_[i] = lower_[row_start(i) + i] - gain_[i] * gain_[i] < options_.ceiling ? growth : 1;
+    growth_[i] = lower_[row_start(i) + i] - gain_[i] * gain_[i] < ceilings_[i] ? growth : 1;
   }
   return scale;
 }

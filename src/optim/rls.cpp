@@ -2,12 +2,38 @@
 #include <torch/optim/adam.h>
 #include <torch/serialize/archive.h>
 
-#include "antiphase/models/controller.hpp"
+#include "antiphase/models/fir.hpp"
 #include "antiphase/optim/kernel_rules.hpp"
 #include "antiphase/optim/observing_optimizer.hpp"
 
 namespace antiphase {
 namespace {
+
+// The FIR filter, within the controller or the controller itself, whose taps this parameter holds.
+const Fir* owner_of_taps(const Controller& controller, const torch::Tensor& parameter) {
+  std::vector<const torch::nn::Module*> modules{&controller};
+  for (const auto& part : controller.modules(false)) modules.push_back(part.get());
+  for (const torch::nn::Module* module : modules) {
+    const auto* fir = dynamic_cast<const Fir*>(module);
+    if (fir != nullptr && fir->row().is_same(parameter)) return fir;
+  }
+  return nullptr;
+}
+
+// Appends the prior of each of one run's values of a parameter. An FIR filter's first inputs are
+// the references, and any further ones are features at the references' mean level.
+void append_priors(const Controller& controller, const torch::Tensor& parameter,
+                   const kernel::RlsOptions& rls, std::vector<kernel::RlsPrior>& priors) {
+  std::vector<kernel::RlsPrior> by_input{rls.prior};
+  Index sources = 1;
+  if (const Fir* fir = owner_of_taps(controller, parameter)) {
+    by_input = rls.reference_priors;
+    by_input.resize(fir->taps().size(2), rls.prior);
+    sources = fir->taps().size(1);
+  }
+  for (Index i = 0; i < parameter.numel() / parameter.size(0); ++i)
+    priors.push_back(by_input[i / sources % std::ssize(by_input)]);
+}
 
 /// Recursive least squares on the Jacobian of the error, which autograd gives: the textbook's RLS
 /// for a linear model, and an extended Kalman filter for any other. Groups with no prior follow
@@ -18,21 +44,26 @@ class JacobianRls final : public ObservingOptimizer {
       : ObservingOptimizer(context.controller.parameters(), 1),
         error_power_(context.levels.disturbance * context.levels.disturbance) {
     const Index unknowns = flatten_runs(tensors()).size(1) / context.mics;
-    std::vector<torch::Tensor> variances, ceilings;
+    std::vector<kernel::RlsPrior> priors;
     for (const ParameterGroup& group : context.controller.groups()) {
       if (!group.prior) {
         adam_.emplace(group.tensors, group.step.value_or(kUsualPremiseStep));
         continue;
       }
       const kernel::RlsOptions rls = rls_options(options, context.levels, unknowns, &group);
-      const torch::Tensor ones = torch::ones_like(flatten_runs(group.tensors), torch::kFloat64);
       solved_.insert(solved_.end(), group.tensors.begin(), group.tensors.end());
-      variances.push_back(ones * rls.variance);
-      ceilings.push_back(ones * rls.ceiling);
+      for (const torch::Tensor& parameter : group.tensors)
+        append_priors(context.controller, parameter, rls, priors);
       forgetting_ = rls.forgetting;
     }
-    covariance_ = torch::diag_embed(torch::cat(variances, 1));
-    ceiling_ = torch::cat(ceilings, 1).unsqueeze(2);
+    const auto for_each_run = [&](double kernel::RlsPrior::* field) {
+      Array values{{1, std::ssize(priors)}, {}};
+      for (const kernel::RlsPrior& prior : priors) values.values.push_back(prior.*field);
+      return to_tensor(values, solved_[0].options().dtype(torch::kFloat64))
+          .repeat({solved_[0].size(0), 1});
+    };
+    covariance_ = torch::diag_embed(for_each_run(&kernel::RlsPrior::variance));
+    ceiling_ = for_each_run(&kernel::RlsPrior::ceiling).unsqueeze(2);
     keep("covariance", covariance_);
   }
 
@@ -113,18 +144,24 @@ class JacobianRls final : public ObservingOptimizer {
 
 }  // namespace
 
-// P is a covariance over the error's power, so these defaults do not depend on units.
+// P is a covariance over the error's power, and each reference's taps have a prior of their own.
+// So these defaults do not depend on the units of any signal.
 kernel::RlsOptions rls_options(const Options& options, const Levels& levels, Index unknowns,
                                const ParameterGroup* own) {
   const ParameterGroup group = own != nullptr ? *own : ParameterGroup{};
-  const double unit = (group.are_gains ? levels.gain() : 1) / levels.disturbance;
-  const double usual = *group.prior * unit * unit;
-  const double variance = options.is_auto("delta") ? usual : 1 / options.number("delta", 1e-30);
+  const auto prior_of = [&](double expected_size) -> kernel::RlsPrior {
+    const double usual = *group.prior * std::pow(expected_size / levels.disturbance, 2);
+    const double variance = options.is_auto("delta") ? usual : 1 / options.number("delta", 1e-30);
+    return {.variance = variance, .ceiling = group.headroom * std::max(usual, variance)};
+  };
   const double memory = std::max(5000.0, 50 * static_cast<double>(unknowns));
-  return {.forgetting =
-              options.is_auto("forgetting") ? 1 - 1 / memory : options.number("forgetting", 0.5, 1),
-          .variance = variance,
-          .ceiling = group.headroom * std::max(usual, variance)};
+  kernel::RlsOptions rls{.forgetting = options.is_auto("forgetting")
+                                           ? 1 - 1 / memory
+                                           : options.number("forgetting", 0.5, 1),
+                         .prior = prior_of(group.are_gains ? levels.gain() : 1)};
+  for (const double reference : levels.reference)
+    rls.reference_priors.push_back(prior_of(levels.output / reference));
+  return rls;
 }
 
 OptimizerType rls_optimizer() {
@@ -132,7 +169,7 @@ OptimizerType rls_optimizer() {
       .info = {"rls",
                "Recursive least squares on the Jacobian from autograd. It takes no step.",
                {{"forgetting", "auto", "λ: a memory of 50 samples a weight, and at least 5,000"},
-                {"delta", "auto", "δ, with P(0) = I/δ: a hundredth of the reference's power"}}},
+                {"delta", "auto", "δ, with P(0) = I/δ: a hundredth of each reference's power"}}},
       .make = [](const Options& options,
                  const OptimizerContext& context) -> std::shared_ptr<torch::optim::Optimizer> {
         return std::make_shared<JacobianRls>(options, context);

@@ -6,17 +6,25 @@
 
 namespace antiphase::kernel {
 
+/// What RLS assumes of one weight, in the units of that weight.
+struct RlsPrior {
+  /// The weight's entry on the diagonal of P(0), which is 1/δ.
+  double variance = 100;
+  /// Forgetting stops once the variance has reached this, so that P stays finite through silence
+  /// and tones.
+  double ceiling = 1e6;
+};
+
 struct RlsOptions {
   Index references = 1;
   Index outputs = 1;
   Index taps = 1;
   /// λ
   double forgetting = 1;
-  /// The diagonal of P(0), which is 1/δ.
-  double variance = 100;
-  /// Forgetting stops for a weight whose variance has reached this, so that P stays finite
-  /// through silence and tones.
-  double ceiling = 1e6;
+  /// For the taps of each reference. With one prior for each, no result depends on their units.
+  std::vector<RlsPrior> reference_priors = {};
+  /// For every other weight.
+  RlsPrior prior = {};
 };
 
 /// Recursive least squares on any regressor x: z = Px, g = z/(λ + xᵀz), w += g·e,
@@ -24,7 +32,7 @@ struct RlsOptions {
 /// It is float64 throughout: in float32, P loses its positive definiteness.
 class LeastSquares {
  public:
-  /// `size` is the length of x. The references and taps of `options` are not used.
+  /// `size` is the length of x. It ends in the references' samples, as [tap][reference].
   LeastSquares(const RlsOptions& options, Index size);
 
   std::span<double> regressor() { return std::span(regressor_).first(size_); }
@@ -57,6 +65,7 @@ class LeastSquares {
   /// The lower part of P. Its last downdate, by `gain_` and `growth_`, waits for the next pass.
   Buffer<double> lower_;
   Buffer<double> gain_, growth_, product_;
+  std::vector<double> ceilings_;
 };
 
 }  // namespace antiphase::kernel
