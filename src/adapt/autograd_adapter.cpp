@@ -93,7 +93,7 @@ AdaptiveFilter make_adaptive_filter(const FilterSpec& spec, std::span<const doub
   }
   parts.optimizer = spec.optimizer.type->make(
       spec.optimizer.options, {spec.step_context(std::ranges::max(steps)), *parts.controller,
-                               spec.sizes(std::ssize(steps)), spec.estimate});
+                               spec.sizes(std::ssize(steps)), spec.estimate, spec.uncertainty});
   parts.saturation = spec.saturation;
   parts.estimate = spec.model.type->in_subbands ? FirMatrix::identity(context.mics) : spec.estimate;
   parts.eps = spec.eps;

@@ -168,6 +168,11 @@ std::vector<Setting> rig_settings() {
        .help = "Back-propagates through a saturation of this level, ahead of Ŝ",
        .low = kTiny,
        .high = kHuge},
+      {.name = "estimate-uncertainty",
+       .field = &E::estimate_uncertainty,
+       .help = "How wrong newton should take Ŝ to be: 0.1 is 10% of its norm (default: what is "
+               "known of Ŝ)",
+       .high = 1000},
       {.name = "online-modelling",
        .field = &E::online_modelling,
        .help = "Learns Ŝ during the run, with auxiliary noise at this level in dB, such as -15, "

@@ -31,6 +31,8 @@ struct FilterSpec {
   double rate = 1;
   /// Ŝ as [mic, source, tap], followed by any `weighting`.
   FirMatrix estimate;
+  /// How far Ŝ may be from the true paths, as a share of its norm.
+  double uncertainty = 0;
   /// The level at which it takes the loudspeakers to saturate, ahead of Ŝ.
   std::optional<double> saturation;
   /// Set if Ŝ is learnt during the run.
@@ -76,7 +78,8 @@ struct FilterSpec {
     const double factor = eps ? 1 / (*eps + levels.normalizer) : 1;
     const double error = factor * levels.disturbance;
     return {step, levels, mics(),
-            static_cast<double>(mics() * block) * error * error * levels.normalizer};
+            static_cast<double>(mics() * block) * error * error * levels.normalizer,
+            static_cast<double>(mics()) * factor * levels.normalizer};
   }
 };
 
@@ -88,6 +91,9 @@ struct Modelling {
   Index seed;
   /// From the references and that noise to the errors.
   FilterSpec filter;
+  /// The Ŝ that a rehearsal of the wait for control learnt, without any weighting. Defaults follow
+  /// it, and trial runs take it for the plant.
+  FirMatrix rehearsed_estimate = {};
 
   /// Control waits until that filter has had eight samples for each weight.
   Index waiting_frames() const {

@@ -27,7 +27,7 @@ struct Experiment {
   std::optional<double> change_at, mic_snr, reference_snr, latency, saturation;
   std::optional<double> estimate_gain, estimate_delay, estimate_error, estimate_saturation;
   std::optional<Index> estimate_taps;
-  std::optional<double> online_modelling;
+  std::optional<double> estimate_uncertainty, online_modelling;
 
   std::string algorithm, model, loss, optimizer;
   std::optional<Index> taps, block;

@@ -20,8 +20,10 @@ struct InputLine {
 /// An experiment's signals and paths, opened and checked against each other.
 struct Inputs {
   Scene scene;
-  /// Ŝ
+  /// Ŝ. It is zero if it will be learnt during the run.
   FirMatrix estimate;
+  /// How far Ŝ may be from the true paths, as a share of its norm.
+  double uncertainty = 0;
   std::vector<InputLine> lines;
   /// What the user should know of how they were taken.
   std::vector<std::string> notes;

@@ -36,6 +36,8 @@ struct StepContext {
   Index mics;
   /// The expected ‖g‖² of the squared loss at the start.
   double gradient_energy;
+  /// tr R: the trace of the squared loss's Hessian for one sample, after any normalisation.
+  double hessian_trace = 0;
 };
 
 struct OptimizerContext : StepContext {
@@ -43,6 +45,8 @@ struct OptimizerContext : StepContext {
   ModelSizes sizes;
   /// Ŝ as [mic, source, tap].
   const FirMatrix& estimate;
+  /// How far Ŝ may be from the true paths, as a share of its norm.
+  double uncertainty = 0;
 };
 
 /// An optimizer's entry in the registry.
