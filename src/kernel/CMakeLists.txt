@@ -18,6 +18,7 @@ add_library(antiphase_kernel
   online_anfis.cpp
   partitioned.cpp
   rls.cpp
+  safeguards.cpp
   short_lms.cpp
   simd.cpp
   sliding_correlation.cpp

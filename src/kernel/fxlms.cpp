@@ -244,6 +244,19 @@ void Fxlms<T>::set_weights(const FirMatrix& weights) {
   std::ranges::fill(pending_, T{0});
 }
 
+template <class T>
+void Fxlms<T>::scale_weights(double factor) {
+  for (Buffer<T>* values : {&settled_, &settled_output_, &pending_}) {
+    for (T& value : *values) value = factor > 0 ? static_cast<T>(factor * value) : 0;
+  }
+  const Index partitions = settled_filter_.partitions();
+  for (Index i = 0; i < sources_ * references_ * partitions; ++i) {
+    settled_filter_.set(fft_, i / partitions / references_, i / partitions % references_,
+                        i % partitions, &settled_[i * fold_]);
+  }
+  reversed_is_current_ = false;
+}
+
 // A rule's step, then the last errors.
 template <class T>
 std::vector<double> Fxlms<T>::memory() const {

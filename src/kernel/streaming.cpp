@@ -42,7 +42,15 @@ StreamingFilter<T>::StreamingFilter(const FxlmsOptions& options)
       mics_(options.estimate.outputs),
       taps_(options.taps),
       block_(options.block),
-      filter_(checked(options)) {}
+      filter_(checked(options)),
+      reference_gate_(references_),
+      error_gate_(mics_),
+      harm_watch_(options),
+      x_(block_ * references_),
+      y_(block_ * sources_),
+      e_(block_ * mics_) {
+  if (options.eps && block_ > 1) step_limit_.emplace(options);
+}
 
 template <class T>
 bool StreamingFilter<T>::process(std::span<const T> reference, std::span<T> output) noexcept {
@@ -51,10 +59,17 @@ bool StreamingFilter<T>::process(std::span<const T> reference, std::span<T> outp
       processed_ + frames > block_)
     return false;
   const FlushDenormals flush;
+  T* x = x_.data() + processed_ * references_;
+  reference_gate_.pass(reference, x);
   for (Index n = 0; n < frames;) {
-    for (Index fed = filter_.feed(&reference[n * references_], frames - n); fed > 0; --fed)
+    for (Index fed = filter_.feed(&x[n * references_], frames - n); fed > 0; --fed)
       filter_.process(&output[n++ * sources_]);
   }
+  if (!std::ranges::all_of(output, [](T y) { return std::abs(y) <= kLargestSample; })) {
+    filter_.scale_weights(0);
+    std::ranges::fill(output, T{0});
+  }
+  std::ranges::copy(output, y_.data() + processed_ * sources_);
   processed_ += frames;
   return true;
 }
@@ -64,10 +79,24 @@ bool StreamingFilter<T>::adapt(std::span<const T> error) noexcept {
   const Index frames = std::ssize(error) / mics_;
   if (std::ssize(error) != frames * mics_ || adapted_ + frames > processed_) return false;
   const FlushDenormals flush;
-  for (Index n = 0; n < frames; ++n) filter_.adapt(&error[n * mics_]);
+  error_gate_.pass(error, e_.data() + adapted_ * mics_);
   adapted_ += frames;
-  if (adapted_ == block_) adapted_ = processed_ = 0;
+  if (adapted_ == block_) end_block();
   return true;
+}
+
+template <class T>
+void StreamingFilter<T>::end_block() {
+  const double scale = harm_watch_.weight_scale(y_.data(), e_.data());
+  if (step_limit_) {
+    // The step is linear in the errors, so scaling them shortens it.
+    const auto fraction = static_cast<T>(
+        step_limit_->fraction(x_.data(), e_.data(), filter_.normalizing_factors(), filter_.step()));
+    for (T& error : e_) error *= fraction;
+  }
+  for (Index n = 0; n < block_; ++n) filter_.adapt(&e_[n * mics_]);
+  if (scale != 1) filter_.scale_weights(scale);
+  adapted_ = processed_ = 0;
 }
 
 template <class T>

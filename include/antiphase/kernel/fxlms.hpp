@@ -48,6 +48,12 @@ class Fxlms final : public Filter<T> {
   std::vector<double> memory() const override;
   void set_memory(std::span<const double> memory) override;
 
+  double step() const { return step_; }
+  /// The factors 1/(ε + ‖x′‖²) as [time][mic], for frames of the block that await their errors.
+  const T* normalizing_factors() const { return held_.data(); }
+  /// Multiplies the weights by `factor` without allocating. Zero also clears NaN.
+  void scale_weights(double factor);
+
  private:
   void filter_by_fft();
   void filter_directly(Index time);

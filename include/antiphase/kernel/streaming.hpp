@@ -2,6 +2,7 @@
 
 #include <span>
 #include "antiphase/kernel/fxlms.hpp"
+#include "antiphase/kernel/safeguards.hpp"
 
 namespace antiphase::kernel {
 
@@ -11,6 +12,10 @@ namespace antiphase::kernel {
 /// measured meanwhile. Signals are interleaved, as [frame, channel]. Calls may be of any length
 /// within a block: the weights are held for `options.block` frames, and change once all their
 /// errors are in. So a host with buffers of B frames sets the block to B.
+///
+/// The outputs are the textbook's while that is safe. Otherwise a bad sample counts as zero, a
+/// block's step that would overshoot is shortened, and weights that make the error louder are
+/// scaled down. See safeguards.hpp.
 ///
 /// After construction, `process` and `adapt` neither allocate, lock nor throw, and no output
 /// depends on a later frame. Once in each fold, of 64 frames or more, a call also does that fold's
@@ -32,9 +37,15 @@ class StreamingFilter {
   void set_weights(const FirMatrix& weights);
 
  private:
+  void end_block();
+
   Index references_, sources_, mics_, taps_, block_;
   Index processed_ = 0, adapted_ = 0;  // frames of the current block
   Fxlms<T> filter_;
+  SampleGate<T> reference_gate_, error_gate_;
+  std::optional<BlockStepLimit<T>> step_limit_;
+  HarmWatch<T> harm_watch_;
+  Buffer<T> x_, y_, e_;  // the current block, as [time][channel]
 };
 
 }  // namespace antiphase::kernel
