@@ -64,6 +64,7 @@ add_library(antiphase
   $<TARGET_OBJECTS:antiphase_autograd>
   adapt/kernel_adapter.cpp
   experiment/anc_inputs.cpp
+  experiment/as_recorded.cpp
   experiment/backend_choice.cpp
   experiment/bound.cpp
   experiment/cancel_inputs.cpp
@@ -77,14 +78,17 @@ add_library(antiphase
   experiment/identification.cpp
   experiment/inputs.cpp
   experiment/jobs.cpp
+  experiment/offset_choice.cpp
   experiment/outcome.cpp
   experiment/plan.cpp
   experiment/plan_file.cpp
+  experiment/reference_levels.cpp
   experiment/registry.cpp
   experiment/rig.cpp
   experiment/step_search.cpp
   experiment/study.cpp
   experiment/training_choice.cpp
+  experiment/trials.cpp
   io/audio.cpp
   io/columns.cpp
   io/file.cpp
@@ -121,6 +125,7 @@ add_library(antiphase
   sim/meter.cpp
   sim/modelling_engine.cpp
   sim/noise.cpp
+  sim/offsets.cpp
   sim/path_effects.cpp
   sim/scene.cpp
   sim/signal_effects.cpp

@@ -40,6 +40,8 @@ add_test_program(product_tests closed_loop
   cli/anc_command_test.cpp
   cli/cancel_command_test.cpp
   cli/identify_command_test.cpp
+  cli/nothing_lost_test.cpp
+  cli/one_answer_test.cpp
   cli/resume_command_test.cpp
   cli/stored_format_test.cpp
   cli/sweep_command_test.cpp
@@ -49,7 +51,9 @@ add_test_program(product_tests closed_loop
   experiment/cancel_recordings_test.cpp
   experiment/cancel_test.cpp
   experiment/contract_test.cpp
+  experiment/offsets_test.cpp
   experiment/plan_test.cpp
+  experiment/reference_levels_test.cpp
   experiment/rig_test.cpp
   experiment/training_test.cpp
   io/audio_formats_test.cpp

@@ -120,7 +120,7 @@ int run_plan(Plan plan, const Session& session) {
       saved ? std::nullopt : start(folder, experiments, session, shard.value_or(Shard()).count);
   if (!manifest) {
     manifest = folder.checkpoint().load(experiments[0].experiment.threads);
-    if (!names_nothing && manifest->request != request_of(experiments)) {
+    if (!names_nothing && !same_request(manifest->request, request_of(experiments))) {
       refuse(
           "{} holds an unfinished run with other settings. Give the same ones or none, or choose "
           "another --out.",

@@ -2,6 +2,7 @@
 
 #include "antiphase/core/limits.hpp"
 #include "antiphase/experiment/inputs.hpp"
+#include "antiphase/experiment/offset_choice.hpp"
 #include "antiphase/experiment/registry.hpp"
 #include "antiphase/experiment/rig.hpp"
 #include "antiphase/sim/noise.hpp"
@@ -133,11 +134,12 @@ Source open_noise(Experiment& experiment, const AncFiles& files, Inputs& inputs)
     scene.change_at = change_frame(experiment, scene.rate, scene.frames);
     return first;
   }
-  const Source second =
-      open("reference after",
-           experiment.noise_after.empty()
-               ? io::open_signal(experiment.reference_after)
-               : generate_noise(experiment.noise_after, experiment, *experiment.seed + 1));
+  const bool recorded = experiment.noise_after.empty();
+  io::SignalFile after =
+      recorded ? io::open_signal(experiment.reference_after)
+               : generate_noise(experiment.noise_after, experiment, *experiment.seed + 1);
+  if (recorded) remove_offsets(experiment, {{"reference after", &after}}, inputs);
+  const Source second = open("reference after", after);
   const Index frames =
       experiment.seconds ? frames_in(*experiment.seconds, scene.rate) : 2 * first.frames;
   scene.change_at = std::min(change_frame(experiment, scene.rate, frames), first.frames);
@@ -187,7 +189,7 @@ void add_recorded_noise(const Experiment& experiment, const AncFiles& files, Inp
                signals.back().channels);
   scene.open = side_by_side(signals.front(), signals.back());
   scene.references = signals.front().channels;
-  inputs.set_length(signals, experiment.seconds);
+  inputs.follow_recording(signals.back(), signals, experiment);
   scene.change_at = change_frame(experiment, scene.rate, scene.frames);
   inputs.columns = files.disturbance->columns;
 }
@@ -196,7 +198,7 @@ void add_recorded_noise(const Experiment& experiment, const AncFiles& files, Inp
 
 Inputs load_anc(Experiment& experiment) {
   require_consistent(experiment);
-  const AncFiles files = open_files(experiment);
+  AncFiles files = open_files(experiment);
   Inputs inputs;
   Scene& scene = inputs.scene;
   // A recording's rate says nothing of the paths', so only the paths can set the rate of the run.
@@ -204,6 +206,10 @@ Inputs load_anc(Experiment& experiment) {
   scene.rate = experiment.rate.value_or(files.secondary->rate);
   if (scene.rate == 0) refuse_unknown_rate(files.secondary->name);
   experiment.rate = scene.rate;
+  std::vector<Recording> recordings;
+  if (files.reference) recordings.push_back({"reference", &*files.reference});
+  if (files.disturbance) recordings.push_back({"disturbance", &*files.disturbance});
+  remove_offsets(experiment, recordings, inputs);
 
   std::optional<FirMatrix> primary;
   if (files.primary) {

@@ -8,7 +8,8 @@
 namespace antiphase {
 namespace {
 
-Outcome wiener_outcome(const Setup& setup) {
+Outcome wiener_outcome(const Case& one) {
+  const Setup& setup = *one.setup;
   Setup ideal{setup.scene.plain(), {}, {.float64 = true}, setup.score_from};
   FilterSpec& filter = ideal.filter;
   filter.references = setup.filter.references;
@@ -21,21 +22,24 @@ Outcome wiener_outcome(const Setup& setup) {
   filter.frozen = true;
   Simulation simulation(ideal, {{}});
   while (!simulation.done()) simulation.advance();
-  return Outcome::of(simulation, 0, 0);
+  Outcome outcome = Outcome::of(simulation, 0, 0);
+  if (one.inputs->clean_frames) outcome.score_until(*one.inputs->clean_frames);
+  return outcome;
 }
 
 }  // namespace
 
 std::vector<std::shared_ptr<const Outcome>> wiener_bounds(const std::vector<Case>& cases) {
-  std::map<std::tuple<const Inputs*, Index, Index, double>, std::shared_ptr<const Outcome>> known;
+  std::map<std::tuple<const Inputs*, Index, Index, double, double>, std::shared_ptr<const Outcome>>
+      known;
   std::vector<std::shared_ptr<const Outcome>> bounds(cases.size());
   for (size_t i = 0; i < cases.size(); ++i) {
     const Case& one = cases[i];
     if (one.experiment.bound != "true") continue;
     set_operation_threads(1);
     auto& bound = known[{one.inputs.get(), one.setup->filter.taps, one.reference_shift,
-                         one.setup->score_from}];
-    if (!bound) bound = std::make_shared<const Outcome>(wiener_outcome(*one.setup));
+                         one.corrected_drift, one.setup->score_from}];
+    if (!bound) bound = std::make_shared<const Outcome>(wiener_outcome(one));
     bounds[i] = bound;
   }
   return bounds;

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "antiphase/experiment/inputs.hpp"
+#include "antiphase/experiment/offset_choice.hpp"
 #include "antiphase/experiment/registry.hpp"
 #include "antiphase/sim/echo.hpp"
 
@@ -32,19 +33,32 @@ double rate_of(const std::vector<const io::SignalFile*>& files, Inputs& inputs) 
   return kNominalRate;
 }
 
+// A high rate alone does not make sound: an oscilloscope has one too. It saves a table or an array,
+// and at the rates of audio its trace is short.
+bool is_audio(const io::SignalFile& file, double rate) {
+  constexpr double kLeastRate = 4000, kMostRate = 384000, kLeastSeconds = 0.5;
+  const double seconds =
+      static_cast<double>(file.source.frames) / (file.source.rate > 0 ? file.source.rate : rate);
+  return rate >= kLeastRate && rate <= kMostRate &&
+         (file.format == io::Format::kAudio || seconds >= kLeastSeconds);
+}
+
 void load_recordings(Experiment& experiment, Inputs& inputs) {
   if (experiment.reference.empty() || experiment.mixture.empty()) {
     refuse("Give both --reference, which causes the echo, and --mixture, which holds it.");
   }
   if (!experiment.echo.empty())
     refuse("--echo makes a synthetic mixture. Give only one of --echo and --mixture.");
-  const io::SignalFile reference = io::open_signal(experiment.reference);
-  const io::SignalFile mixture = io::open_signal(experiment.mixture);
-  const auto clean =
+  io::SignalFile reference = io::open_signal(experiment.reference);
+  io::SignalFile mixture = io::open_signal(experiment.mixture);
+  auto clean =
       experiment.clean.empty() ? std::nullopt : std::optional(io::open_signal(experiment.clean));
-  std::vector files{&mixture, &reference};
+  std::vector<const io::SignalFile*> files{&mixture, &reference};
   if (clean) files.push_back(&*clean);
   inputs.scene.rate = experiment.rate ? *experiment.rate : rate_of(files, inputs);
+  std::vector<Recording> recordings{{"reference", &reference}, {"mixture", &mixture}};
+  if (clean) recordings.push_back({"clean", &*clean});
+  remove_offsets(experiment, recordings, inputs);
   inputs.recordings = {inputs.add_signal("reference", reference),
                        inputs.add_signal("mixture", mixture)};
   if (clean) {
@@ -55,7 +69,12 @@ void load_recordings(Experiment& experiment, Inputs& inputs) {
     }
     inputs.recordings.push_back(inputs.add_signal("clean", *clean));
   }
-  inputs.set_length(inputs.recordings, experiment.seconds);
+  inputs.follow_recording(inputs.recordings[1], inputs.recordings, experiment);
+  if (clean && inputs.recordings[2].frames < inputs.scene.frames) {
+    inputs.clean_frames = inputs.recordings[2].frames;
+    inputs.notes.emplace_back("ERLE, SNR and MSE are scored only as far as the clean signal goes.");
+  }
+  inputs.is_audio = is_audio(mixture, inputs.scene.rate);
   inputs.recordings.resize(3);
   inputs.scene.open =
       side_by_side(inputs.recordings[0], inputs.recordings[1], inputs.recordings[2]);

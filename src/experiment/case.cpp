@@ -11,8 +11,11 @@
 #include "antiphase/experiment/backend_choice.hpp"
 #include "antiphase/experiment/echo_timing.hpp"
 #include "antiphase/experiment/filter_choice.hpp"
+#include "antiphase/experiment/offset_choice.hpp"
+#include "antiphase/experiment/reference_levels.hpp"
 #include "antiphase/experiment/step_search.hpp"
 #include "antiphase/experiment/training_choice.hpp"
+#include "antiphase/experiment/trials.hpp"
 #include "antiphase/sim/survey.hpp"
 
 namespace antiphase {
@@ -56,7 +59,8 @@ std::vector<double> fingerprint_of(const Setup& setup, const Survey& found) {
   if (setup.scene.later_secondary)
     figures.push_back(signature(setup.scene.later_secondary->values));
   for (const Link& link : setup.scene.returns) figures.push_back(signature(link.paths.values));
-  if (filter.initial_taps) figures.push_back(signature(filter.initial_taps->values));
+  if (const auto& taps = filter.initial_taps)
+    figures.push_back(signature(taps->tap_range(0, std::max(taps->taps, filter.taps)).values));
   for (const auto& [name, array] : filter.initial_parameters)
     figures.push_back(signature(array.values));
   return figures;
@@ -89,11 +93,17 @@ class Preparer {
 
  private:
   std::shared_ptr<const Inputs> inputs_for(Experiment& experiment) {
-    const std::string key = key_of(experiment, shapes_inputs);
+    const std::string key =
+        key_of(experiment, shapes_inputs) + (can_rectify(experiment) ? "+" : "");
     if (!inputs_.contains(key)) {
+      const std::string files = key_of(experiment, [](const Setting& setting) {
+        return shapes_inputs(setting) && setting.name != "offsets";
+      });
       const auto inputs = std::make_shared<const Inputs>(
           (experiment.job == "anc" ? load_anc : load_cancel)(experiment));
-      inputs_[key] = {inputs, experiment};
+      // Cases that end up with the same signals hold the same inputs, and so are ranked together.
+      const auto same = distinct_inputs_.try_emplace({files, inputs->offsets.size()}, inputs).first;
+      inputs_[key] = {same->second, experiment};
     }
     const auto& [inputs, filled] = inputs_[key];
     for (const Setting& setting : settings()) {
@@ -124,34 +134,47 @@ class Preparer {
     if (prepared.reference_shift != 0) prepared.search_seconds += stopwatch.seconds();
   }
 
+  // Lines the reference up, or moves it as a saved model expects, and any starting taps with it.
+  void place_reference(Case& prepared, Setup& setup) {
+    const double starting_energy =
+        setup.filter.initial_taps ? energy(setup.filter.initial_taps->values) : 0;
+    align(prepared, setup);
+    if (const auto saved = saved_conditions(prepared.experiment);
+        saved && saved->reference_shift != 0 && prepared.reference_shift == 0 &&
+        !prepared.inputs->recordings.empty())
+      move_reference(saved->reference_shift, 0, prepared, setup);
+    if (setup.filter.initial_taps)
+      fit_initial_taps(prepared.experiment, starting_energy, setup.filter);
+  }
+
   Case prepare_anew(const Experiment& wanted, Index runs) {
     Case prepared;
     Experiment& experiment = prepared.experiment = wanted;
+    keep_offsets_if_modelled(experiment);
     prepared.inputs = inputs_for(experiment);
     prepared.notes = prepared.inputs->notes;
     Setup setup{
         prepared.inputs->scene, choose_filter(experiment, *prepared.inputs, prepared.notes), {}};
     plan_training(experiment, setup);
+    if (prepared.trials() > 1 && !setup.scene.random && !draws_filters(prepared, setup.filter)) {
+      prepared.notes.push_back(fmt::format(
+          "Nothing in this case is random, so its {} trials would be identical. Only one is run.",
+          prepared.trials()));
+      runs /= prepared.trials();
+      experiment.trials = 1;
+    }
     setup.backend =
         choose_backend(experiment, setup,
                        {runs, comparison_, experiment.device == "cpu" ? std::nullopt : find_gpu()},
                        prepared.notes);
     require_memory(experiment, setup);
-    if (!setup.scene.random && prepared.trials() > 1) {
-      prepared.notes.emplace_back(
-          "None of this experiment's signals is random, so its trials are all the same.");
-    }
-    if (prepared.trials() > 1 && (experiment.estimate_error || experiment.online_modelling)) {
-      prepared.notes.emplace_back(
-          "All trials share one draw of the estimate's error and of the probe. For others, sweep "
-          "--seed.");
-    }
 
     const Survey& found = survey_of(prepared, setup.filter);
     setup.filter.levels = found.levels;
     prepared.loudest = found.loudest;
     prepared.fingerprint = fingerprint_of(setup, found);
-    align(prepared, setup);
+    place_reference(prepared, setup);
+    settle_reference_levels(prepared, setup);
     if (experiment.online_modelling) {
       choose_modelling(*experiment.online_modelling, *experiment.seed, setup);
       prepared.notes.push_back(fmt::format(
@@ -161,7 +184,7 @@ class Preparer {
     }
     if (setup.filter.eps) {
       experiment.eps = setup.filter.eps =
-          experiment.eps.value_or(kRelativeEps * found.levels.normalizer);
+          experiment.eps.value_or(kRelativeEps * setup.filter.levels.normalizer);
     }
     // Components check their options as they are built: find a mistake before any long work.
     const auto engine =
@@ -181,6 +204,7 @@ class Preparer {
   bool comparison_;
   std::map<std::string, Index> runs_;
   std::map<std::string, std::pair<std::shared_ptr<const Inputs>, Experiment>> inputs_;
+  std::map<std::pair<std::string, size_t>, std::shared_ptr<const Inputs>> distinct_inputs_;
   std::map<std::tuple<const Inputs*, Index, std::string>, Survey> surveys_;
   std::map<const Inputs*, std::optional<Alignment>> alignments_;
   std::map<std::string, Case> cases_;
@@ -214,13 +238,16 @@ void choose_steps(std::vector<Case>& cases) {
   std::map<std::string, std::vector<Case*>> by_search;
   for (Case& one : cases) {
     if (one.experiment.step || !one.takes_step()) continue;
+    // The trial runs replace the model, but not what the model has done to their signals.
     const std::string key = key_of(one.experiment, [](const Setting& setting) {
       const std::set<std::string> replaced{"algorithm", "model",    "loss",
                                            "optimizer", "schedule", "clip"};
       return shapes_inputs(setting) ||
              (setting.group == "Filter" && !replaced.contains(setting.name));
     });
-    by_search[fmt::format("{}{} {}", key, one.reference_shift, one.setup->filter.eps.has_value())]
+    by_search[fmt::format("{}{} {} {} {} {}", key, one.inputs->offsets.size(), one.reference_shift,
+                          one.corrected_drift, one.reference_gains.size(),
+                          one.setup->filter.eps.has_value())]
         .push_back(&one);
   }
   parallel_for(std::ssize(by_search), cases.at(0).threads(), [&](Index index) {

@@ -71,13 +71,6 @@ bool Checkpoint::create_from(const std::string& manifest) const {
   return io::write_atomically(folder_ / kManifest, manifest, false);
 }
 
-void Checkpoint::restart(const Manifest& manifest) const {
-  for (Index job = 0; job < std::ssize(manifest.jobs); ++job) {
-    for (const char* kind : {"state", "result"}) fs::remove(job_file(job, kind));
-  }
-  io::write_atomically(folder_ / kManifest, sealed(manifest_document(manifest)), true);
-}
-
 Checkpoint::Manifest Checkpoint::load(std::optional<Index> threads) const {
   const Document stored = unsealed(folder_ / kManifest);
   const std::vector<NamedExperiment> as_stored =
@@ -98,6 +91,9 @@ Checkpoint::Manifest Checkpoint::load(std::optional<Index> threads) const {
     facts.at("name").get_to(one.name);
     facts.at("notes").get_to(one.notes);
     facts.at("step_was_searched").get_to(one.step_was_searched);
+    // Format 1 ran identical trials too, and lowered a default step only for a single case.
+    one.experiment.trials = as_stored[i].experiment.trials;
+    if (as_stored.size() > 1 && is_format_1(stored.at("plan"))) one.step_was_searched = false;
     facts.at("search_seconds").get_to(one.search_seconds);
     if (!same_inputs(facts, one.fingerprint)) {
       refuse(

@@ -4,6 +4,7 @@
 
 #include "antiphase/core/subbands.hpp"
 #include "antiphase/io/audio.hpp"
+#include "antiphase/sim/path_effects.hpp"
 
 namespace antiphase {
 namespace {
@@ -13,13 +14,25 @@ constexpr double kUnseenEchoLevel = 0.03;
 
 // Samples of the filter that come before the echo's first arrival.
 Index lead_of(const FilterSpec& filter) {
-  if (!filter.model.type->in_subbands)
-    return std::min<Index>(filter.taps / 8, std::lround(filter.rate / 250));
+  if (!filter.model.type->in_subbands) return std::min(filter.taps / 8, longest_lead(filter.rate));
   const Index hop = Subbands::for_rate(filter.rate).hop;
   return hop * Subbands::lead(ceil_div(filter.taps, hop));
 }
 
+// Whether taps are for the moved reference already, as those in results of format 1 are. Their echo
+// then starts near `lead`, not `lead + shift`, and no move has padded them with zeros.
+bool are_lined_up(const FirMatrix& taps, Index lead, Index shift) {
+  const auto is_zero = [&](Index tap) { return energy(taps.tap_range(tap, 1).values) == 0; };
+  if (is_zero(0) || is_zero(taps.taps - 1)) return false;
+  Index first = taps.taps;
+  for (Index output = 0; output < taps.outputs; ++output)
+    first = std::min(first, arrival(taps, output).value_or(first));
+  return std::abs(first - lead) < std::abs(first - lead - shift);
+}
+
 }  // namespace
+
+Index longest_lead(double rate) { return std::lround(rate / 250); }
 
 void use_alignment(const std::optional<Alignment>& alignment, Case& prepared, Setup& setup) {
   const FilterSpec& filter = setup.filter;
@@ -52,12 +65,30 @@ void use_alignment(const std::optional<Alignment>& alignment, Case& prepared, Se
     return;
   }
 
+  const Index lead = lead_of(filter), shift = std::llround(delay / (1 - drift)) - lead;
+  move_reference(shift, drift, prepared, setup);
+  if (filter.initial_taps && !are_lined_up(*filter.initial_taps, lead, shift))
+    setup.filter.initial_taps = filter.initial_taps->tap_range(
+        shift, filter.initial_taps->taps + std::max<Index>(-shift, 0));
+  if (drift != 0) {
+    prepared.notes.emplace_back(
+        "Fixed taps cannot hold a drift. The saved ones suit the reference only once it has been "
+        "resampled too.");
+  }
+  if (milliseconds < -0.5) {
+    prepared.notes.emplace_back(
+        "Taps cannot hold a negative delay, so the saved ones lack the part of the echo that comes "
+        "before its reference. To keep it, put that much silence before the mixture.");
+  }
+}
+
+void move_reference(Index shift, double drift, Case& prepared, Setup& setup) {
   const std::vector<Source>& recordings = prepared.inputs->recordings;
-  const Index shift = std::llround(delay / (1 - drift)) - lead_of(filter);
-  const Source stretched =
-      drift == 0 ? recordings[0] : io::resample(recordings[0], filter.rate / (1 - drift));
-  setup.scene.open = side_by_side(delayed(stretched, shift), recordings[1], recordings[2]);
+  Source reference = recordings[0];
+  if (drift != 0) reference = io::resample(reference, setup.scene.rate / (1 - drift));
+  setup.scene.open = side_by_side(delayed(reference, shift), recordings[1], recordings[2]);
   prepared.reference_shift = shift;
+  prepared.corrected_drift = drift;
   prepared.notes.push_back(fmt::format(
       "The reference is moved {} samples {}{}.", std::abs(shift), shift < 0 ? "earlier" : "later",
       drift == 0 ? "" : ", and resampled to the microphone's clock"));

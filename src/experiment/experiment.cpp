@@ -106,13 +106,23 @@ std::vector<Setting> input_settings() {
        .help = "The rate of the run in hertz, and of files that store none",
        .group = group,
        .low = 1e-6,
-       .high = limits::kRate},
+       .high = 1e11},
       {.name = "seconds",
        .field = &E::seconds,
        .help = "How long to run (default: the whole recording, or 10 s of synthetic noise)",
        .group = group,
        .low = 1e-9,
-       .high = 1e9}};
+       .high = 1e9},
+      {.name = "length",
+       .field = &E::length,
+       .help = "Ends with the microphones' recording (the default), or with the shortest signal",
+       .group = group,
+       .choices = {"recording", "shortest"}},
+      {.name = "offsets",
+       .field = &E::offsets,
+       .help = "Takes each recorded channel's mean out; auto does so if one has a clear offset",
+       .group = group,
+       .choices = {"auto", "remove", "keep"}}};
 }
 
 std::vector<Setting> rig_settings() {
@@ -179,6 +189,10 @@ std::vector<Setting> rig_settings() {
                "against the disturbance",
        .low = -100,
        .high = 20},
+      {.name = "same-estimate",
+       .field = &E::same_estimate,
+       .help = "Gives every trial the first one's error in Ŝ and its auxiliary noise",
+       .choices = {"false", "true"}},
       {.name = "feedback",
        .field = &E::feedback,
        .help = "The paths from the sources back to the references",
@@ -306,7 +320,12 @@ std::vector<Setting> filter_settings() {
            .help = "Lines a recorded reference up with its echo; auto does so for kalman",
            .group = group,
            .job = "cancel",
-           .choices = {"auto", "on", "off"}}};
+           .choices = {"auto", "on", "off"}},
+          {.name = "normalize-references",
+           .field = &E::normalize_references,
+           .help = "Brings all references to one level, so that weak ones are learnt as fast",
+           .group = group,
+           .choices = {"false", "true"}}};
 }
 
 std::vector<Setting> training_settings() {

@@ -19,10 +19,6 @@ Component<Type> choose(const std::vector<Type>& types, const char* kind, std::st
   return component;
 }
 
-bool is_recorded_audio(const Inputs& inputs) {
-  return !inputs.recordings.empty() && inputs.scene.rate >= 4000;
-}
-
 // A part that only one preset has brings that preset with it. Otherwise `cancel` looks at the data.
 std::string default_algorithm(const Experiment& experiment, const Inputs& inputs,
                               std::vector<std::string>& notes) {
@@ -53,7 +49,7 @@ std::string default_algorithm(const Experiment& experiment, const Inputs& inputs
   if (!experiment.weighting.empty() ||
       (!experiment.weights.empty() && !experiment.weights.ends_with(".pt")))
     return picked("nlms", "since it takes FIR weights and a weighting");
-  if (is_recorded_audio(inputs) && experiment.model.empty())
+  if (inputs.is_audio && experiment.model.empty())
     return picked("kalman", "which suits audio: it withstands double talk");
   if (experiment.taps.value_or(0) * inputs.scene.references > 1024)
     return picked("nlms", "which suits this many taps");
@@ -68,7 +64,7 @@ bool grows_as_square(const FilterSpec& filter) {
 Index default_taps(const Experiment& experiment, const Inputs& inputs, const FilterSpec& filter) {
   const bool costly = grows_as_square(filter);
   if (experiment.job == "anc") return costly ? 128 : 512;
-  return is_recorded_audio(inputs) ? std::lround(inputs.scene.rate * (costly ? 0.016 : 0.256)) : 16;
+  return inputs.is_audio ? std::lround(inputs.scene.rate * (costly ? 0.016 : 0.256)) : 16;
 }
 
 // Refuses parts that cannot work together, with the reason.

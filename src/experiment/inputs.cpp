@@ -71,6 +71,26 @@ void Inputs::set_length(const std::vector<Source>& signals, std::optional<double
   scene.frames = std::min(scene.frames, wanted);
 }
 
+void Inputs::follow_recording(const Source& recording, std::vector<Source> others,
+                              const Experiment& experiment) {
+  if (experiment.length == "shortest") {
+    others.push_back(recording);
+    set_length(others, experiment.seconds);
+    return;
+  }
+  set_length({recording}, experiment.seconds);
+  for (const Source& other : others) {
+    const double seconds = static_cast<double>(std::abs(other.frames - scene.frames)) / scene.rate;
+    if (other.frames < scene.frames) {
+      notes.push_back(fmt::format("{} ends {:.4g} s early, and counts as silent from there on.",
+                                  other.name, seconds));
+    } else if (other.frames > scene.frames && !experiment.seconds) {
+      notes.push_back(fmt::format("{} goes on for {:.4g} s after {}, where the run ends.",
+                                  other.name, seconds, recording.name));
+    }
+  }
+}
+
 void refuse_unknown_rate(const std::string& name) {
   refuse(
       "{} stores no sample rate. Give it with --rate, as in --rate 16000; audio at another rate is "

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 
 #include "antiphase/experiment/backend_choice.hpp"
+#include "antiphase/experiment/trials.hpp"
 #include "antiphase/sim/sizing.hpp"
 
 namespace antiphase {
@@ -35,14 +37,22 @@ SimulationState state_of(const Simulation& simulation) {
 }  // namespace
 
 std::vector<Job> plan_jobs(const std::vector<Case>& cases) {
+  std::vector<Index> all(cases.size());
+  std::iota(all.begin(), all.end(), 0);
+  return plan_jobs(cases, all);
+}
+
+std::vector<Job> plan_jobs(const std::vector<Case>& cases, const std::vector<Index>& indices) {
   std::vector<Job> jobs;
-  std::map<const void*, size_t>
-      filling;  // the open job of a setup, or of a case that cannot share one
-  for (Index index = 0; index < std::ssize(cases); ++index) {
+  // The open job of a setup, or of a case that cannot share one. An engine takes one filter, so
+  // trials that draw their own never share a job.
+  std::map<std::pair<const void*, Index>, size_t> filling;
+  for (const Index index : indices) {
     const Case& one = cases[index];
     const Index batch = batch_size(one);
-    const void* key = shares_steps(*one.setup) ? static_cast<const void*>(one.setup.get()) : &one;
+    const void* owner = shares_steps(*one.setup) ? static_cast<const void*>(one.setup.get()) : &one;
     for (Index trial = 0; trial < one.trials(); ++trial) {
+      const std::pair key(owner, draws_filters(one, one.setup->filter) ? trial : 0);
       if (!filling.contains(key) || std::ssize(jobs[filling[key]].runs) == batch) {
         filling[key] = jobs.size();
         jobs.emplace_back();
@@ -72,7 +82,11 @@ void Detail::keep_model(const Engine& engine) {
 }
 
 JobRunner::JobRunner(const std::vector<Case>& cases, const Job& job, bool detailed)
-    : job_(job), setup_(*cases[job.cases[0]].setup), detailed_(detailed), main_(setup_, job.runs) {
+    : cases_(cases),
+      job_(job),
+      setup_(setup_of_trial(cases[job.cases[0]], job.runs[0].trial)),
+      detailed_(detailed),
+      main_(setup_, job.runs) {
   if (!cases[job.cases[0]].compares_engines() || job.runs[0].trial != 0) return;
   shadow_setup_ = setup_;
   shadow_setup_.backend.kernel = false;
@@ -123,7 +137,10 @@ JobResult JobRunner::result() const {
     if (outcomes.empty() || outcomes.back().first != job_.cases[run])
       outcomes.emplace_back(job_.cases[run], Outcome());
     Outcome& outcome = outcomes.back().second;
-    outcome.add(Outcome::of(main_, run, job_.runs[run].trial));
+    Outcome trial = Outcome::of(main_, run, job_.runs[run].trial);
+    if (const auto frames = cases_[job_.cases[run]].inputs->clean_frames)
+      trial.score_until(*frames);
+    outcome.add(trial);
     outcome.seconds += seconds / static_cast<double>(job_.runs.size());
   }
   if (shadow_) {

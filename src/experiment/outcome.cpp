@@ -29,6 +29,13 @@ Outcome Outcome::of(const Simulation& simulation, Index run, Index trial) {
   return outcome;
 }
 
+void Outcome::score_until(Index frames) {
+  const Index first = ceil_div(layout.scored_from, layout.point);
+  const Index end = std::min(std::max(frames / layout.point, first + 1), std::ssize(curve));
+  Energies& scored = scores.at(0).scored = {};
+  for (Index point = first; point < end; ++point) scored += curve[point];
+}
+
 void Outcome::add(const Outcome& more) {
   if (scores.empty() || (sound_trials() == 0 && more.sound_trials() > 0)) {
     layout = more.layout;

@@ -2,6 +2,7 @@
 
 #include <toml++/toml.h>
 #include <algorithm>
+#include <array>
 #include <sstream>
 
 #include "antiphase/core/error.hpp"
@@ -10,7 +11,37 @@
 namespace antiphase {
 namespace {
 
-constexpr Index kPlanFormat = 1;
+constexpr Index kPlanFormat = 2;
+
+// What runs of format 1 did without saying so, where the default has changed since.
+Assignments format_1_behaviour() {
+  return {{&find_setting("offsets"), {"keep"}},
+          {&find_setting("length"), {"shortest"}},
+          {&find_setting("same-estimate"), {"true"}}};
+}
+
+bool sets(const Assignments& assignments, const Setting* setting) {
+  return std::ranges::count(assignments, setting, &Assignment::setting) > 0;
+}
+
+// A run spells out all of these when it saves its settings, which no one does by hand.
+bool was_saved_by_a_run(const Plan& plan) {
+  return std::ranges::all_of(
+      std::array{"rate", "algorithm", "model", "loss", "optimizer", "taps", "block", "engine",
+                 "device", "precision", "seed", "trials"},
+      [&](const char* name) {
+        const Setting* setting = &find_setting(name);
+        return sets(plan.settings, setting) ||
+               (!plan.variants.empty() && sets(plan.variants[0].settings, setting));
+      });
+}
+
+void migrate_format_1(Plan& plan) {
+  for (const Assignment& old : format_1_behaviour()) {
+    if (old.setting->suits(plan.job) && !sets(plan.settings, old.setting))
+      plan.settings.push_back(old);
+  }
+}
 
 std::string scalar_text(const toml::node& node) {
   if (const auto* text = node.as_string()) return text->get();
@@ -51,9 +82,11 @@ class PlanReader {
 
   Plan read_top(const toml::table& table) {
     Plan plan;
+    Index format = kPlanFormat;
     for_each(table, [&](const std::string& key, const toml::node& node) {
       if (key == "format") {
-        if (integer_in_range("format", scalar_text(node), 1, 1'000'000) > kPlanFormat) {
+        format = integer_in_range("format", scalar_text(node), 1, 1'000'000);
+        if (format > kPlanFormat) {
           refuse("A newer Antiphase wrote this file. Upgrade to read it.");
         }
       } else if (key == "job") {
@@ -68,6 +101,7 @@ class PlanReader {
         assign(plan.settings, key, node);
       }
     });
+    if (format == 1 && was_saved_by_a_run(plan)) migrate_format_1(plan);
     return plan;
   }
 
@@ -85,7 +119,7 @@ class PlanReader {
 
   void assign(Assignments& assignments, const std::string& key, const toml::node& node) const {
     Assignment assignment{&find_setting(key), {}};
-    if (std::ranges::count(assignments, assignment.setting, &Assignment::setting) > 0) {
+    if (sets(assignments, assignment.setting)) {
       refuse("'{}' sets {} a second time. Keep one of the two.", key, assignment.setting->name);
     }
     if (const auto* list = node.as_array()) {
@@ -124,6 +158,22 @@ std::string toml_line(const Setting& setting, const Experiment& experiment) {
 
 Plan parse_plan(const io::Path& file, const std::string& text) {
   return PlanReader(file).read(text);
+}
+
+bool is_format_1(const std::string& text) { return text.starts_with("format = 1\n"); }
+
+// A stopped run of format 1 was asked for with flags, or with a saved file that is migrated now.
+bool same_request(const std::string& stored, const std::string& asked) {
+  if (!is_format_1(stored)) return stored == asked;
+  std::string as_before = asked.substr(asked.find('\n'));
+  for (const auto& [setting, values] : format_1_behaviour()) {
+    Experiment migrated;
+    setting->set(migrated, values[0]);
+    const std::string line = toml_line(*setting, migrated);
+    if (const size_t at = as_before.find('\n' + line); at != std::string::npos)
+      as_before.erase(at, line.size());
+  }
+  return as_before == stored.substr(stored.find('\n'));
 }
 
 std::vector<const Setting*> varying_settings(const std::vector<NamedExperiment>& cases) {

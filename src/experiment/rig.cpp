@@ -183,6 +183,14 @@ void add_rig_effects(const Experiment& experiment, const std::optional<FirMatrix
         "secondary after", io::read_paths(experiment.secondary_after, experiment.secondary_axes),
         scene.mics(), "the secondary path", experiment, inputs);
   }
+  inputs.draw_estimate = [experiment, unspoilt = inputs.estimate](Index seed) {
+    Experiment reseeded = experiment;
+    reseeded.seed = seed;
+    Inputs drawn;
+    drawn.estimate = unspoilt;
+    spoil_estimate(reseeded, drawn);
+    return drawn.estimate;
+  };
   spoil_estimate(experiment, inputs);
   // The levels and the default step stand for the Ŝ that will be learnt. The run itself starts from
   // zero.

@@ -41,6 +41,7 @@ Setup gradient_descent_twin(const Setup& setup, Index loudest) {
   twin.filter.model = registry::find(registry::models(), "model", "fir");
   twin.filter.loss = registry::find(registry::losses(), "loss", "squared");
   twin.filter.optimizer = registry::find(registry::optimizers(), "optimizer", "sgd");
+  twin.filter.initial_parameters.clear();
   twin.filter.schedule.reset();
   twin.filter.clip.reset();
 

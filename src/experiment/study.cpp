@@ -1,5 +1,7 @@
 #include "antiphase/experiment/study.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <mutex>
 #include <numeric>
@@ -8,8 +10,10 @@
 
 #include "antiphase/core/parallel.hpp"
 #include "antiphase/core/stopwatch.hpp"
+#include "antiphase/experiment/as_recorded.hpp"
 #include "antiphase/experiment/bound.hpp"
 #include "antiphase/experiment/step_search.hpp"
+#include "antiphase/experiment/trials.hpp"
 
 namespace antiphase {
 namespace {
@@ -30,15 +34,6 @@ void keep_model_after(const Case& one, Index frames, Detail& detail) {
   detail.keep_model(simulation.engine());
 }
 
-// A subband model's taps only depict it, so they are given for the reference as it was recorded.
-void undo_shift(FirMatrix& weights, Index shift) {
-  const FirMatrix learnt = weights;
-  for (Index i = 0; i < std::ssize(weights.values); ++i) {
-    const Index tap = i % weights.taps - shift;
-    weights.values[i] = tap >= 0 && tap < weights.taps ? learnt.values[i - shift] : 0;
-  }
-}
-
 // The kernel tries the whole signal. Autograd is slow, and stops well after the old divergence.
 std::optional<double> working_step(const Case& one, const Score& diverged) {
   if (!one.takes_step()) return std::nullopt;
@@ -47,7 +42,16 @@ std::optional<double> working_step(const Case& one, const Score& diverged) {
       one.step_was_searched ? one.step() : default_step(setup, search_step(setup, one.loudest));
   const Index frames =
       setup.backend.kernel ? setup.scene.frames : std::max<Index>(4 * diverged.frames, 32768);
-  return first_stable_step(setup, {diverged.trial, std::min(searched, one.step() / 2)}, frames);
+  return first_stable_step(setup_of_trial(one, diverged.trial),
+                           {diverged.trial, std::min(searched, one.step() / 2)}, frames);
+}
+
+// The trial runs saw only part of the signal, and only the squared loss. So a default step can
+// diverge or make things louder. Empty if it did neither, or if no lower step is stable.
+std::optional<double> replacement_step(const Case& one, const Outcome& outcome) {
+  if (!one.step_was_searched) return std::nullopt;
+  if (const Score* diverged = outcome.first_diverged()) return working_step(one, *diverged);
+  return outcome.pooled().whole.reduction_db() > -1 ? std::nullopt : std::optional(one.step() / 8);
 }
 
 }  // namespace
@@ -104,7 +108,7 @@ Checkpoint::Manifest Study::plan(std::vector<Case> cases) {
 std::optional<JobResult> Study::run_job(Index job, Monitor& monitor) const {
   const Job& batch = manifest_.jobs[job];
   const Case& first = manifest_.cases[batch.cases[0]];
-  const bool detailed = job == 0 && manifest_.cases.size() == 1;
+  const bool detailed = manifest_.cases.size() == 1 && batch.runs[0].trial == 0;
   set_operation_threads(operation_threads(first, batch, std::ssize(manifest_.jobs)));
   // A batch is sized for the whole card.
   static std::mutex gpu;
@@ -167,60 +171,79 @@ std::vector<JobResult> Study::run_jobs(const std::vector<Index>& jobs) {
   return results;
 }
 
-Result Study::run_all() {
-  std::vector<Index> jobs(manifest_.jobs.size());
-  std::iota(jobs.begin(), jobs.end(), 0);
+void Study::run_round(Index first, Result& result) {
+  std::vector<Index> jobs(manifest_.jobs.size() - first);
+  std::iota(jobs.begin(), jobs.end(), first);
   const bool from_scratch = checkpoint_ == nullptr || !checkpoint_->has_progress();
   const Stopwatch stopwatch;
   std::vector<JobResult> parts = run_jobs(jobs);
-  Result result{manifest_.cases,
-                std::vector<Outcome>(manifest_.cases.size()),
-                std::move(parts[0].detail),
-                {}};
+  result.detail = std::move(parts[0].detail);
+  double seconds = 0;
   for (const JobResult& part : parts) {
     for (const auto& [index, outcome] : part.outcomes) {
       result.outcomes[index].add(outcome);
-      result.seconds += outcome.seconds;
+      seconds += outcome.seconds;
     }
   }
   // Jobs overlap on several cores, so the clock tells their time, if it saw all of them.
-  if (jobs.size() > 1 && from_scratch) result.seconds = stopwatch.seconds();
-  return result;
+  if (jobs.size() > 1 && from_scratch) seconds = stopwatch.seconds();
+  // A single case counts its failed rounds as part of the search for its step.
+  result.seconds = seconds + (result.detail ? 0 : result.seconds);
 }
 
-// The trial runs saw only part of the signal, and only the squared loss. So a default step can
-// diverge or make things louder, and then it is replaced.
-void Study::handle_failure(Result& result) {
-  Case& one = manifest_.cases[0];
-  for (int attempt = 0;; ++attempt) {
+std::vector<Index> Study::lower_failed_steps(const std::vector<Index>& suspects, Result& result) {
+  std::vector<Case>& cases = manifest_.cases;
+  const bool on_gpu =
+      std::ranges::any_of(cases, [](const Case& one) { return one.setup->backend.on_gpu(); });
+  std::vector<Index> lowered = suspects;
+  parallel_for(std::ssize(lowered), on_gpu ? 1 : cases[0].threads(), [&](Index i) {
+    Case& one = cases[suspects[i]];
+    Outcome& outcome = result.outcomes[suspects[i]];
     const Stopwatch stopwatch;
-    const Score* diverged = result.outcomes[0].first_diverged();
-    const bool may_retry = one.step_was_searched && attempt < 3;
-    if (diverged == nullptr &&
-        (!may_retry || result.outcomes[0].pooled().whole.reduction_db() > -1))
-      break;
-    const std::optional<double> step =
-        diverged != nullptr ? working_step(one, *diverged) : one.step() / 8;
-    if (!may_retry || !step) {
-      result.working_step = step;
-      break;
+    const std::optional<double> step = replacement_step(one, outcome);
+    if (!step) {
+      lowered[i] = -1;
+      return;
     }
+    one.notes.push_back(
+        fmt::format("The default step {:g} {}, so the case ran again with {:g}.", one.step(),
+                    outcome.first_diverged() != nullptr ? "diverged" : "made it louder", *step));
     one.experiment.step = step;
-    one.search_seconds += result.seconds + stopwatch.seconds();
-    manifest_.jobs = plan_jobs(manifest_.cases);
-    if (checkpoint_ != nullptr) checkpoint_->restart(manifest_);
-    result = run_all();
-  }
-  if (const Score& first = result.outcomes[0].scores[0]; first.diverged)
-    keep_model_after(one, first.frames, *result.detail);
+    one.search_seconds += std::exchange(outcome, {}).seconds + stopwatch.seconds();
+  });
+  std::erase(lowered, -1);
+  return lowered;
 }
 
+// Cases whose default step fails run again, as further jobs. Those jobs follow from the results
+// before them, so the manifest need not hold them: a resumed or merged study comes to the same
+// ones.
 Result Study::run() {
-  Result result = run_all();
-  if (result.detail) handle_failure(result);
-  result.bounds = wiener_bounds(result.cases);
-  if (result.detail && result.cases[0].setup->filter.model.type->in_subbands)
-    undo_shift(result.detail->weights, result.cases[0].reference_shift);
+  constexpr Index kMostRetries = 3;
+  std::vector<Case>& cases = manifest_.cases;
+  Result result{{}, std::vector<Outcome>(cases.size()), {}, {}};
+  run_round(0, result);
+  std::vector<Index> suspects(cases.size());
+  std::iota(suspects.begin(), suspects.end(), 0);
+  for (Index retry = 0; retry < kMostRetries; ++retry) {
+    suspects = lower_failed_steps(suspects, result);
+    if (suspects.empty()) break;
+    const Index first = std::ssize(manifest_.jobs);
+    std::ranges::move(plan_jobs(cases, suspects), std::back_inserter(manifest_.jobs));
+    run_round(first, result);
+  }
+  result.cases = cases;
+  result.bounds = wiener_bounds(cases);
+  if (!result.detail) return result;
+
+  const Outcome& outcome = result.outcomes[0];
+  // A default step that was not replaced in the last round has no stable step below it.
+  if (const Score* diverged = outcome.first_diverged();
+      diverged != nullptr && (!suspects.empty() || !cases[0].step_was_searched))
+    result.working_step = working_step(cases[0], *diverged);
+  if (outcome.scores[0].diverged)
+    keep_model_after(cases[0], outcome.scores[0].frames, *result.detail);
+  restate_as_recorded(cases[0], *result.detail);
   return result;
 }
 

@@ -6,6 +6,7 @@
 
 #include "antiphase/core/error.hpp"
 #include "antiphase/core/limits.hpp"
+#include "antiphase/experiment/echo_timing.hpp"
 #include "antiphase/io/columns.hpp"
 #include "antiphase/io/input.hpp"
 #include "antiphase/io/mat.hpp"
@@ -15,10 +16,36 @@
 namespace antiphase {
 namespace {
 
+bool is_torch_file(const io::Path& file) {
+  return file.extension() == ".pt" || file.extension() == ".pth";
+}
+
+// Removes a number from the arrays, and gives it. One that is missing is zero.
+double take_number(NamedArrays& arrays, const char* name) {
+  const auto found = arrays.extract(name);
+  return found && !found.mapped().values.empty() ? found.mapped().values[0] : 0;
+}
+
+SavedConditions take_conditions(const std::string& file, NamedArrays& arrays) {
+  const auto count = [&](const char* name) {
+    const double value = take_number(arrays, name);
+    if (!(std::abs(value) <= limits::kTaps))
+      refuse("{} is damaged: its {} is {}. Save it again.", file, name, value);
+    return static_cast<Index>(value);
+  };
+  return {count("taps"), count("reference_shift"), count("removes_offsets") != 0};
+}
+
+// The taps at the start that are zero in every filter.
+Index leading_zeros(const FirMatrix& taps) {
+  Index count = 0;
+  while (count + 1 < taps.taps && energy(taps.tap_range(count, 1).values) == 0) ++count;
+  return count;
+}
+
 NamedArrays read_weights(const std::string& name) {
   const io::InputName input = io::InputName::parse(name);
-  if (input.file.extension() == ".pt" || input.file.extension() == ".pth")
-    return parse_torch_file(name, io::read_file(input.file));
+  if (is_torch_file(input.file)) return parse_torch_file(name, io::read_file(input.file));
   const io::Format format = io::format_of(input.file);
   if (format == io::Format::kMat) {
     const io::MatVariable read = io::read_mat(input.file, input.selector);
@@ -51,11 +78,27 @@ FirMatrix taps_of(const std::string& name, const Array& array, const FilterSpec&
 
 }  // namespace
 
+NamedArrays SavedConditions::arrays() const {
+  return {{"taps", Array::scalar(taps)},
+          {"reference_shift", Array::scalar(reference_shift)},
+          {"removes_offsets", Array::scalar(removes_offsets ? 1 : 0)}};
+}
+
+std::optional<SavedConditions> saved_conditions(const Experiment& experiment) {
+  if (experiment.weights.empty() || !is_torch_file(io::InputName::parse(experiment.weights).file))
+    return std::nullopt;
+  NamedArrays arrays = read_weights(experiment.weights);
+  const SavedConditions conditions = take_conditions(experiment.weights, arrays);
+  arrays.erase("weights");
+  arrays.erase("rate");
+  return arrays.empty() ? std::nullopt : std::optional(conditions);
+}
+
 void load_initial_weights(Experiment& experiment, FilterSpec& filter) {
   NamedArrays arrays = read_weights(experiment.weights);
   const auto linear = arrays.extract("weights");
-  const auto stated = arrays.extract("rate");
-  const double rate = stated && !stated.mapped().values.empty() ? stated.mapped().values[0] : 0;
+  const double rate = take_number(arrays, "rate");
+  const SavedConditions conditions = take_conditions(experiment.weights, arrays);
   if (rate > 0 && std::abs(rate / filter.rate - 1) > 1e-6) {
     refuse("{} is for {:g} Hz, but the run is at {:g}. Add --rate {:g}.", experiment.weights, rate,
            filter.rate, rate);
@@ -64,6 +107,7 @@ void load_initial_weights(Experiment& experiment, FilterSpec& filter) {
     if (arrays.empty())
       refuse("{} holds only FIR taps. For {}, give the weights.pt of an earlier run.",
              experiment.weights, filter.model.name());
+    if (!experiment.taps && conditions.taps > 0) experiment.taps = conditions.taps;
     if (linear && !experiment.taps && !linear.mapped().shape.empty())
       experiment.taps = linear.mapped().shape.back();
     filter.initial_parameters = std::move(arrays);
@@ -73,11 +117,28 @@ void load_initial_weights(Experiment& experiment, FilterSpec& filter) {
     refuse("{} is not of a plain FIR filter. Name the model that it was saved with.",
            experiment.weights);
   const FirMatrix taps = taps_of(experiment.weights, linear.mapped(), filter);
+  filter.initial_taps = taps;
+  if (experiment.align == "on") {
+    // Moving the reference will take over the delay that the leading zeros stand for.
+    const Index delay = std::max<Index>(leading_zeros(taps) - longest_lead(filter.rate), 0);
+    experiment.taps = experiment.taps.value_or(taps.taps - delay);
+    return;
+  }
   experiment.taps = experiment.taps.value_or(taps.taps);
   if (*experiment.taps < taps.taps)
     refuse("{} has {} taps, more than --taps {}. Leave --taps out.", experiment.weights, taps.taps,
            *experiment.taps);
-  filter.initial_taps = taps.tap_range(0, *experiment.taps);
+}
+
+void fit_initial_taps(const Experiment& experiment, double whole_energy, FilterSpec& filter) {
+  constexpr double kLeastShare = 0.99;
+  filter.initial_taps = filter.initial_taps->tap_range(0, filter.taps);
+  if (energy(filter.initial_taps->values) < kLeastShare * whole_energy) {
+    refuse(
+        "Part of {} lies outside the {} taps that --align on puts around this recording's echo. "
+        "Leave out --align and --taps.",
+        experiment.weights, filter.taps);
+  }
 }
 
 // Scoring starts after the training stretch, or halfway through a synthetic echo.

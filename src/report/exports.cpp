@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "antiphase/experiment/training_choice.hpp"
 #include "antiphase/io/fis.hpp"
 #include "antiphase/io/mat.hpp"
 #include "antiphase/io/npy.hpp"
@@ -37,6 +38,16 @@ std::string c_header(const FirMatrix& weights, double rate, bool float64) {
   return text + "};\n\n#endif\n";
 }
 
+// What the reader of a C header must know, since taps cannot hold it.
+std::string caveats(const Case& one) {
+  std::string text;
+  if (!one.inputs->offsets.empty())
+    text += "/* Take the offsets that summary.json lists out of the signals first. */\n";
+  if (one.corrected_drift != 0)
+    text += "/* Resample x by the drift_ppm of summary.json first: taps cannot hold a drift. */\n";
+  return text;
+}
+
 }  // namespace
 
 void export_model(const Case& one, const Detail& detail, const ResultFolder& folder) {
@@ -52,9 +63,14 @@ void export_model(const Case& one, const Detail& detail, const ResultFolder& fol
     io::write_mat(folder.stage("weights.mat"), "weights", {array, rate});
     // The taps of any other model are only a part of it.
     if (detail.parameters.empty())
-      io::write_file(folder.stage("weights.h"), c_header(weights, rate, float64));
+      io::write_file(folder.stage("weights.h"), caveats(one) + c_header(weights, rate, float64));
   }
   if (arrays.empty()) return;
+  if (!detail.parameters.empty()) {
+    arrays.merge(SavedConditions{one.setup->filter.taps, one.reference_shift,
+                                 one.experiment.offsets != "keep"}
+                     .arrays());
+  }
   arrays["rate"] = {{}, {rate}};
   io::write_file(folder.stage("weights.pt"), format_torch_file(arrays, float64));
   if (!detail.fuzzy_systems.empty() && detail.fuzzy_systems[0].stands_alone) {

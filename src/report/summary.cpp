@@ -87,6 +87,14 @@ Json case_json(const Result& result, Index index) {
                        {"speed_ratio", engines->autograd_seconds / engines->kernel_seconds}};
   }
   for (const InputLine& line : one.inputs->lines) json["inputs"][line.role] = line.name;
+  for (const RemovedOffset& offset : one.inputs->offsets) {
+    json["offsets"].push_back({{"input", offset.role},
+                               {"channel", offset.channel + 1},
+                               {"from_seconds", offset.from_seconds},
+                               {"to_seconds", offset.to_seconds},
+                               {"offset", offset.level}});
+  }
+  if (!one.reference_gains.empty()) json["reference_gains"] = one.reference_gains;
   json["notes"] = one.notes;
   return json;
 }

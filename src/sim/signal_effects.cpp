@@ -6,6 +6,18 @@
 #include "antiphase/sim/random.hpp"
 
 namespace antiphase {
+namespace {
+
+// Multiplies each run of `length` values by the next gain, and starts over after the last gain.
+void multiply_runs(std::vector<double>& values, Index length, const std::vector<double>& gains) {
+  for (auto value = values.begin(); value != values.end() && !gains.empty();) {
+    for (const double gain : gains) {
+      for (Index i = 0; i < length; ++i) *value++ *= gain;
+    }
+  }
+}
+
+}  // namespace
 
 Source followed_by(Source first, Index frames, const Source& second) {
   first.frames = frames + second.frames;
@@ -61,6 +73,31 @@ SceneOpener with_internal_references(const SceneOpener& open, bool keep_others) 
       return chunk;
     };
   };
+}
+
+FirMatrix with_input_gains(FirMatrix filters, const std::vector<double>& gains) {
+  multiply_runs(filters.values, filters.taps, gains);
+  return filters;
+}
+
+FirMatrix with_output_gains(FirMatrix filters, const std::vector<double>& gains) {
+  multiply_runs(filters.values, filters.inputs * filters.taps, gains);
+  return filters;
+}
+
+Scene with_reference_gains(Scene scene, const std::vector<double>& gains) {
+  scene.open = [open = std::move(scene.open), gains](Index trial) -> ChunkStream {
+    return [read = open(trial), gains](Index count) {
+      Chunk chunk = read(count);
+      multiply_runs(chunk.reference.values, 1, gains);
+      return chunk;
+    };
+  };
+  for (Link& link : scene.returns) {
+    link.paths = with_output_gains(link.paths, gains);
+    if (link.later) link.later = with_output_gains(*link.later, gains);
+  }
+  return scene;
 }
 
 }  // namespace antiphase

@@ -86,7 +86,7 @@ TEST(Plan, NamesTheLineOfEachMistake) {
   EXPECT_THAT(why("step = 1\nmu = 2"), HasSubstr("a second time"));
   EXPECT_THAT(why("step = []"), HasSubstr("empty"));
   EXPECT_THAT(why("[filter]\ntaps = 2"), HasSubstr("[[variant]]"));
-  EXPECT_THAT(why("format = 2"), HasSubstr("newer"));
+  EXPECT_THAT(why("format = 3"), HasSubstr("newer"));
   std::string huge;
   for (const char* key : {"taps", "step", "l1", "l2", "block", "seed"})
     huge += fmt::format("{} = [1, 2, 3, 4, 5, 6, 7, 8, 9]\n", key);

@@ -23,6 +23,10 @@ struct Case : NamedExperiment {
   /// file has it.
   std::optional<Alignment> alignment;
   Index reference_shift = 0;
+  /// The drift that was taken out of the reference.
+  double corrected_drift = 0;
+  /// What each reference is multiplied by. Empty unless they are normalised.
+  std::vector<double> reference_gains;
   bool step_was_searched = false;
   /// The time spent on finding the step and the alignment.
   double search_seconds = 0;

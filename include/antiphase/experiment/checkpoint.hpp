@@ -30,8 +30,6 @@ class Checkpoint {
   bool has_progress() const;
   /// Writes the manifest, unless another shard just has. Returns whether it did.
   bool create(const Manifest& manifest) const;
-  /// Forgets all progress, and takes a new manifest.
-  void restart(const Manifest& manifest) const;
   /// Prepares the cases again. Refuses if their inputs have changed.
   Manifest load(std::optional<Index> threads) const;
   /// Takes over the finished jobs of another checkpoint of the same study.

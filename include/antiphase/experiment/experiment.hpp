@@ -20,6 +20,7 @@ struct Experiment {
   std::string primary_axes, secondary_axes;
   std::string noise, channels;
   std::optional<double> rate, seconds;
+  std::string length, offsets;
   std::string primary_denominator, secondary_denominator;
 
   std::string control, feedback, feedback_denominator, feedback_estimate, neutralize, distortion;
@@ -27,6 +28,7 @@ struct Experiment {
   std::optional<double> change_at, mic_snr, reference_snr, latency, saturation;
   std::optional<double> estimate_gain, estimate_delay, estimate_error, estimate_saturation;
   std::optional<Index> estimate_taps;
+  std::string same_estimate;
   std::optional<double> estimate_uncertainty, online_modelling;
 
   std::string algorithm, model, loss, optimizer;
@@ -34,7 +36,7 @@ struct Experiment {
   std::optional<double> step, eps, l1, l2;
   std::string regularizer, mic_weights, weighting, schedule;
   std::optional<double> clip;
-  std::string align;
+  std::string align, normalize_references;
 
   std::string weights;
   std::optional<Index> epochs;

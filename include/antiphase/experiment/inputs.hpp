@@ -17,6 +17,13 @@ struct InputLine {
   bool operator==(const InputLine&) const = default;
 };
 
+/// A constant that was taken out of one channel of a recording, counted from 0, between two times.
+struct RemovedOffset {
+  std::string role;
+  Index channel;
+  double from_seconds, to_seconds, level;
+};
+
 /// An experiment's signals and paths, opened and checked against each other.
 struct Inputs {
   Scene scene;
@@ -24,6 +31,8 @@ struct Inputs {
   FirMatrix estimate;
   /// How far Ŝ may be from the true paths, as a share of its norm.
   double uncertainty = 0;
+  /// Ŝ with the random error that another seed gives it.
+  std::function<FirMatrix(Index seed)> draw_estimate;
   std::vector<InputLine> lines;
   /// What the user should know of how they were taken.
   std::vector<std::string> notes;
@@ -31,6 +40,11 @@ struct Inputs {
   std::vector<std::string> columns;
   /// For a recorded echo: the reference, the mixture and the clean signal, which may be absent.
   std::vector<Source> recordings;
+  /// Whether that echo is one of sound, for which other defaults hold.
+  bool is_audio = false;
+  /// The length of the clean signal, if it ends before the run does.
+  std::optional<Index> clean_frames;
+  std::vector<RemovedOffset> offsets;
 
   /// Frames by which the anti-noise can be ahead of the noise, if that is known.
   std::optional<Index> causal_margin;
@@ -44,6 +58,10 @@ struct Inputs {
                       const std::string& input_noun);
   /// Ends the scene with its shortest signal, or after `seconds`.
   void set_length(const std::vector<Source>& signals, std::optional<double> seconds);
+  /// Ends the scene with what the microphones recorded, unless the experiment says otherwise. Any
+  /// of the `others` that ends sooner is silent from there on.
+  void follow_recording(const Source& recording, std::vector<Source> others,
+                        const Experiment& experiment);
 };
 
 [[noreturn]] void refuse_unknown_rate(const std::string& name);

@@ -19,6 +19,8 @@ struct Job {
 /// so that neither threads nor shards can change a result. The first job starts with the first
 /// trial.
 std::vector<Job> plan_jobs(const std::vector<Case>& cases);
+/// The same for the cases with these indices.
+std::vector<Job> plan_jobs(const std::vector<Case>& cases, const std::vector<Index>& indices);
 
 /// What only a study of one case has: its first trial in detail.
 struct Detail {
@@ -72,8 +74,9 @@ class JobRunner {
  private:
   void follow_with_autograd();
 
+  const std::vector<Case>& cases_;
   const Job& job_;
-  const Setup& setup_;
+  Setup setup_;
   bool detailed_;
   Simulation main_;
   Setup shadow_setup_;

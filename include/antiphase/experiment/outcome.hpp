@@ -37,6 +37,8 @@ struct Outcome {
   std::optional<EngineComparison> engines;
 
   static Outcome of(const Simulation& simulation, Index run, Index trial);
+  /// Ends the scored stretch of its one trial at the last point of the curve before `frames`.
+  void score_until(Index frames);
   /// Adds later trials.
   void add(const Outcome& more);
 

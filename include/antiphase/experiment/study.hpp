@@ -65,8 +65,10 @@ class Study {
   std::vector<JobResult> run_jobs(const std::vector<Index>& jobs);
   /// Empty if it was stopped.
   std::optional<JobResult> run_job(Index job, Monitor& monitor) const;
-  Result run_all();
-  void handle_failure(Result& result);
+  /// Runs the jobs from `first` on, and adds their outcomes to `result`.
+  void run_round(Index first, Result& result);
+  /// Gives a lower step to each of the `suspects` whose default step failed, and returns those.
+  std::vector<Index> lower_failed_steps(const std::vector<Index>& suspects, Result& result);
 
   Checkpoint::Manifest manifest_;
   Observer& observer_;

@@ -19,4 +19,12 @@ SceneOpener with_sensor_noise(const SceneOpener& open, const std::vector<double>
 /// Adds the disturbance of one frame ago as references, after the others or in place of them.
 SceneOpener with_internal_references(const SceneOpener& open, bool keep_others);
 
+/// Multiplies the filters from each input, or to each output, by its gain. An empty list changes
+/// none.
+FirMatrix with_input_gains(FirMatrix filters, const std::vector<double>& gains);
+FirMatrix with_output_gains(FirMatrix filters, const std::vector<double>& gains);
+
+/// Multiplies each reference by its gain, together with what the outputs add to it.
+Scene with_reference_gains(Scene scene, const std::vector<double>& gains);
+
 }  // namespace antiphase
