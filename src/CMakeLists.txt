@@ -71,6 +71,7 @@ add_library(antiphase
   experiment/case.cpp
   experiment/checkpoint.cpp
   experiment/checkpoint_format.cpp
+  experiment/clock_drift.cpp
   experiment/cost_choice.cpp
   experiment/echo_timing.cpp
   experiment/experiment.cpp
@@ -80,9 +81,12 @@ add_library(antiphase
   experiment/jobs.cpp
   experiment/offset_choice.cpp
   experiment/outcome.cpp
+  experiment/path_fit.cpp
+  experiment/path_search.cpp
   experiment/plan.cpp
   experiment/plan_file.cpp
   experiment/reference_levels.cpp
+  experiment/recording.cpp
   experiment/registry.cpp
   experiment/rig.cpp
   experiment/step_search.cpp
@@ -110,6 +114,7 @@ add_library(antiphase
   report/identification_report.cpp
   report/page.cpp
   report/plot.cpp
+  report/settling.cpp
   report/summary.cpp
   report/table.cpp
   report/tables.cpp

@@ -60,9 +60,11 @@ add_test_program(product_tests closed_loop
   io/input_test.cpp
   io/paths_test.cpp
   io/table_test.cpp
+  kernel/streaming_recordings_test.cpp
   losses/losses_test.cpp
   optim/cancellers_test.cpp
   optim/newton_test.cpp
+  report/figures_test.cpp
   report/markup_test.cpp
   sim/alignment_test.cpp
   sim/engine_test.cpp

@@ -30,6 +30,18 @@ bool are_lined_up(const FirMatrix& taps, Index lead, Index shift) {
   return std::abs(first - lead) < std::abs(first - lead - shift);
 }
 
+std::string drift_clause(const Alignment& alignment) {
+  if (!alignment.drift_is_confirmed) {
+    return fmt::format(
+        ", in at least a part of the recording. The clocks' drift is unknown: the echo is too "
+        "faint, brief or changeable to show it, or it is over {:.0f} ppm.",
+        1e6 * kMostDrift);
+  }
+  return alignment.drift == 0
+             ? "; the clocks do not drift."
+             : fmt::format("; the clocks drift by {:+.0f} ppm.", 1e6 * alignment.drift);
+}
+
 }  // namespace
 
 Index longest_lead(double rate) { return std::lround(rate / 250); }
@@ -47,7 +59,7 @@ void use_alignment(const std::optional<Alignment>& alignment, Case& prepared, Se
     return;
   }
 
-  const auto [delay, drift] = *alignment;
+  const double delay = alignment->delay, drift = alignment->drift;
   const double milliseconds = 1000 * delay / filter.rate;
   prepared.notes.push_back(
       (milliseconds < -0.5 ? fmt::format("The reference arrives {:.1f} ms after its echo, which no "
@@ -55,8 +67,7 @@ void use_alignment(const std::optional<Alignment>& alignment, Case& prepared, Se
                                          -milliseconds)
                            : fmt::format("The echo comes {:.1f} ms after the reference",
                                          std::max(milliseconds, 0.0))) +
-      (drift == 0 ? "; the clocks do not drift."
-                  : fmt::format("; the clocks drift by {:+.0f} ppm.", 1e6 * drift)));
+      drift_clause(*alignment));
   if (!aligning) {
     if (milliseconds < -0.5 || 2 * delay > static_cast<double>(filter.taps) || drift != 0) {
       prepared.notes.emplace_back(

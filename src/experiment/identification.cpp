@@ -3,38 +3,81 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 #include "antiphase/core/error.hpp"
 #include "antiphase/core/limits.hpp"
 #include "antiphase/core/text.hpp"
-#include "antiphase/kernel/convolver.hpp"
 #include "antiphase/sim/meter.hpp"
 #include "antiphase/sim/sizing.hpp"
-#include "antiphase/sim/wiener.hpp"
+#include "clock_drift.hpp"
+#include "path_fit.hpp"
 
 namespace antiphase {
 namespace {
 
 constexpr Index kChunk = 4096;
+constexpr Index kFewestTaps = 16;
 
-// Half a second, if the recording has eight samples for each unknown of a microphone.
-Index longest_taps(const Scene& scene) {
-  return std::max<Index>(1, std::min({std::max<Index>(std::llround(scene.rate / 2), 256),
-                                      limits::kTaps, scene.frames / (8 * scene.references)}));
+// A mean counts as an offset if it is over a twentieth of the channel's standard deviation.
+bool is_offset(const Moments& moments, Index channel) {
+  return std::abs(moments.mean[channel]) > 0.05 * std::sqrt(moments.variance[channel]);
+}
+
+// Paths are looked for in the first second.
+Index reach_of(const Scene& scene) {
+  return std::max<Index>(1, std::min({std::max<Index>(std::llround(scene.rate), 512), limits::kTaps,
+                                      scene.frames / 2}));
+}
+
+double fit_bytes(const Scene& scene, Index taps) {
+  FilterSpec sizes;
+  sizes.references = scene.references;
+  sizes.estimate = scene.secondary;
+  sizes.taps = taps;
+  return curvature_bytes(sizes, 1);
+}
+
+// Half a second, if the recording has two samples for each unknown of a microphone, and if the fit
+// stays within the memory limit.
+Index longest_window(const Scene& scene) {
+  Index taps = std::min({std::max<Index>(std::llround(scene.rate / 2), 256), reach_of(scene),
+                         scene.frames * 9 / (20 * scene.references)});
+  while (taps > kFewestTaps && fit_bytes(scene, taps) > limits::kRunBytes) taps -= taps / 8;
+  return std::max<Index>(taps, 1);
+}
+
+// The scene's signals about their means. An input keeps a mean that is small, since the mean of
+// a finite stretch of noise was really played.
+Recording centred(const Scene& scene) {
+  const auto part = [&](Signal Chunk::* signal, Index channels) {
+    return Source{"", scene.frames, channels, scene.rate, [open = scene.open, signal](Index trial) {
+                    return Stream([read = open(trial), signal](Index count) {
+                      return std::move(read(count).*signal);
+                    });
+                  }};
+  };
+  const Source played = part(&Chunk::reference, scene.references),
+               heard = part(&Chunk::disturbance, scene.mics());
+  Moments input = Moments::of(played, scene.frames);
+  for (Index k = 0; k < scene.references; ++k) {
+    if (!is_offset(input, k)) input.mean[k] = 0;
+  }
+  return {less_offsets(played, input.mean),
+          less_offsets(heard, Moments::of(heard, scene.frames).mean), scene.frames};
 }
 
 // Σ uᵢ·uⱼ as [i, j].
 Signal input_products(const Scene& scene) {
   Signal products(scene.references, scene.references);
-  const ChunkStream read = scene.open(0);
-  for (Index start = 0; start < scene.frames; start += kChunk) {
-    const Signal u = read(std::min(kChunk, scene.frames - start)).reference;
+  for_each_chunk(centred(scene), kChunk, [&](const Chunk& chunk, Index) {
+    const Signal& u = chunk.reference;
     for (Index t = 0; t < u.frames; ++t) {
       for (Index i = 0; i < u.channels; ++i) {
         for (Index j = 0; j <= i; ++j) products(i, j) += u(t, i) * u(t, j);
       }
     }
-  }
+  });
   return products;
 }
 
@@ -56,42 +99,38 @@ void require_distinct_sources(const std::string& name, const Scene& scene) {
   }
 }
 
-// A tap is worth fitting if it holds more than twice the noise of one, which the last quarter
-// shows.
-Index useful_taps(const FirMatrix& paths) {
-  std::vector<double> energies(paths.taps);
-  for (Index i = 0; i < std::ssize(paths.values); ++i)
-    energies[i % paths.taps] += paths.values[i] * paths.values[i];
-  const std::span last = std::span(energies).last(ceil_div(paths.taps, 4));
-  const double noise =
-      std::max(std::reduce(last.begin(), last.end()) / static_cast<double>(last.size()),
-               1e-9 * std::ranges::max(energies));
-  for (double& gain : energies) gain -= 2 * noise;
-  std::partial_sum(energies.begin(), energies.end(), energies.begin());
-  const Index taps = std::ranges::max_element(energies) - energies.begin() + 1;
-  return std::min(paths.taps, round_up(taps + taps / 8, 16));
+// Alternates between fitting the paths and measuring the drift that their residual still shows.
+double refine_drift(const Recording& recording, double drift, PathFit& fit) {
+  constexpr int kMostSteps = 8;
+  // A drift is real if it is this many standard errors, which leaves room for coloured noise, and
+  // moves the end of the recording by this many samples.
+  constexpr double kSignificance = 12, kLeastShift = 1e-3;
+  const auto matters = [&](double size, double least) {
+    return std::abs(size) > std::max(least, kLeastShift / static_cast<double>(recording.frames));
+  };
+  DriftEstimate more;
+  for (int step = 0; step < kMostSteps; ++step) {
+    more = remaining_drift(fit.recording(), fit.paths());
+    if (!matters(more.drift, (drift == 0 ? kSignificance : 1) * more.standard_error)) break;
+    drift += more.drift;
+    fit.refit(on_one_clock(recording, drift));
+  }
+  if (drift == 0 || matters(drift, kSignificance * more.standard_error)) return drift;
+  fit.refit(recording);
+  return 0;
 }
 
-Identification with_residuals(const Scene& scene, const FirMatrix& paths) {
-  kernel::Convolver<double> model(paths, std::min(paths.taps, kChunk));
-  std::vector<Energies> mics(paths.outputs);
-  const ChunkStream read = scene.open(0);
-  for (Index start = 0; start < scene.frames; start += kChunk) {
-    const Chunk chunk = read(std::min(kChunk, scene.frames - start));
-    Signal fitted = chunk.disturbance;
-    model.process(chunk.reference.row(0), fitted.frames, fitted.row(0));
-    for (size_t i = 0; i < fitted.values.size(); ++i) {
-      const double heard = chunk.disturbance.values[i], left = heard - fitted.values[i];
-      mics[i % mics.size()] += {.disturbance = heard * heard, .error = left * left};
-    }
-  }
-  Identification found{paths, {}};
-  Energies all;
-  for (const Energies& mic : mics) {
-    found.residual_db.push_back(decibels(mic.error, mic.disturbance));
-    all += mic;
-  }
-  found.whole_residual_db = decibels(all.error, all.disturbance);
+Identification results_of(const PathFit& fit) {
+  const Recording& recording = fit.recording();
+  const std::vector<double> heard = Moments::of(recording.heard, recording.frames).variance,
+                            left =
+                                Moments::of(recording.residual(fit.paths()).heard, recording.frames)
+                                    .variance;
+  Identification found{.paths = fit.paths(), .residual_db = {}, .uncertainty = fit.uncertainty()};
+  for (size_t m = 0; m < heard.size(); ++m)
+    found.residual_db.push_back(decibels(left[m], heard[m]));
+  found.whole_residual_db =
+      decibels(std::reduce(left.begin(), left.end()), std::reduce(heard.begin(), heard.end()));
   return found;
 }
 
@@ -113,33 +152,41 @@ Inputs load_identification(const IdentifyRequest& request) {
   scene.references = played.channels;
   scene.secondary = FirMatrix::identity(heard.channels);
 
-  FilterSpec sizes;
-  sizes.references = scene.references;
-  sizes.estimate = scene.secondary;
-  sizes.taps = request.taps.value_or(longest_taps(scene));
-  if (2 * sizes.taps * scene.references > scene.frames) {
+  const Index taps = request.taps.value_or(std::min(kFewestTaps, longest_window(scene)));
+  if (2 * taps * scene.references > scene.frames) {
     refuse("{} samples are too few for {} of {} each. Record for longer, or use fewer --taps.",
-           scene.frames, counted(scene.references, "source"), counted(sizes.taps, "tap"));
+           scene.frames, counted(scene.references, "source"), counted(taps, "tap"));
   }
-  if (curvature_bytes(sizes, 1) > limits::kRunBytes)
+  // The search for a drift holds the rough paths of both halves of the recording.
+  const double search_bytes =
+      2 * RoughPaths::bytes(scene.references, scene.mics(), std::max(reach_of(scene), taps));
+  if (std::max(fit_bytes(scene, taps), search_bytes) > limits::kRunBytes)
     refuse(
         "The fit would pass the limit of {:.0f} GB. Use fewer --taps, or a few channels at a time.",
         limits::kRunBytes / 1e9);
   require_distinct_sources(played.name, scene);
+  for (const Source* source : {&played, &heard}) {
+    const Moments moments = Moments::of(*source, scene.frames);
+    if (std::ranges::any_of(std::views::iota(Index{0}, source->channels),
+                            [&](Index channel) { return is_offset(moments, channel); }))
+      inputs.notes.push_back(fmt::format(
+          "{} has an offset, which is removed. Only its varying part is fitted.", source->name));
+  }
   return inputs;
 }
 
-// The first fit gives the length and the noise. The second has the ridge that suits that noise: a
-// prior that keeps bands which the excitation misses near zero.
 Identification identify(const Scene& scene, std::optional<Index> taps) {
-  const WienerFit rough = fit_wiener(scene, taps.value_or(longest_taps(scene)), 1e-4);
-  if (rough.disturbance == 0) refuse("The microphones heard nothing at all. Check --output.");
-  const Index length = taps.value_or(useful_taps(rough.weights));
-  const double unknowns =
-      static_cast<double>(length * scene.references) / static_cast<double>(scene.frames);
-  const double ridge =
-      unknowns * rough.error / std::max(rough.disturbance - rough.error, 1e-3 * rough.disturbance);
-  return with_residuals(scene, fit_wiener(scene, length, std::max(ridge, 1e-12)).weights);
+  const Recording recording = centred(scene);
+  if (energy(Moments::of(recording.heard, scene.frames).variance) == 0)
+    refuse("The microphones heard nothing at all. Check --output.");
+  const Index reach = std::max(unambiguous_reach(recording, reach_of(scene)), taps.value_or(0));
+  std::optional<double> drift = rough_drift(recording, reach);
+  PathFit fit(on_one_clock(recording, drift.value_or(0)), taps, reach,
+              std::min(reach, longest_window(scene)));
+  if (drift) drift = refine_drift(recording, *drift, fit);
+  Identification found = results_of(fit);
+  found.drift = drift;
+  return found;
 }
 
 }  // namespace antiphase

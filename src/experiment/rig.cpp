@@ -49,7 +49,8 @@ std::optional<Index> causal_margin(const Experiment& experiment,
     recorded = -1;
   } else if (!primary && can_align(scene)) {
     scene.frames = std::min<Index>(scene.frames, std::llround(2 * scene.rate));
-    if (const auto found = find_alignment(scene, 0)) recorded = std::llround(found->delay);
+    if (const auto found = find_alignment(scene, 0); found && found->delay_is_unique)
+      recorded = std::llround(found->delay);
   }
   for (Index m = 0; m < scene.mics(); ++m) {
     const std::optional<Index> noise = recorded || !primary ? recorded : arrival(*primary, m);

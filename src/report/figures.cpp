@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <set>
 
@@ -100,18 +101,20 @@ std::vector<Plot> quality_figures(const Case& one, const Outcome& outcome) {
            "SNR (dB)",
            {{.label = "in", .x = {}, .colour = kGrey}, {.label = "out", .x = {}, .colour = 0}}};
   Plot mse{"mse", "Mean square error against the clean signal", "Time (s)", "MSE (dB)", {{"", {}}}};
-  // Against the clean signal's mean power, so that its pauses do not swamp the curve.
+  // Where the clean signal is silent, or 60 dB below its mean, the SNR has no meaning.
+  constexpr double kSilentShare = 1e-6;
   Energies whole;
   for (const Energies& point : outcome.curve) whole += point;
   for (Index point = 0; point < std::ssize(outcome.curve); ++point) {
-    Energies sums = outcome.curve[point];
-    sums.clean = whole.clean * sums.samples / whole.samples;
+    const Energies& sums = outcome.curve[point];
+    const bool silent = sums.clean <= kSilentShare * whole.clean * sums.samples / whole.samples;
+    if (silent) snr.title = "Signal-to-noise ratio, with gaps where the clean signal is silent";
     const auto add = [&](Series& series, double level) {
       series.x.push_back(point_seconds(one, outcome, point));
       series.y.push_back(std::clamp(level, -150.0, 150.0));
     };
-    add(snr.series[0], sums.snr_in_db());
-    add(snr.series[1], sums.snr_out_db());
+    add(snr.series[0], silent ? NAN : sums.snr_in_db());
+    add(snr.series[1], silent ? NAN : sums.snr_out_db());
     add(mse.series[0], decibels(sums.mse(), 1));
   }
   return {snr, mse};
@@ -144,16 +147,14 @@ Plot spectra(const Case& one, const Sketch& sketch) {
             true};
   double peak = -300;
   for (const Signal* signal : {&sketch.disturbance, &sketch.error}) {
-    PowerSpectrum spectrum(signal->channels, std::min<Index>(1024, signal->frames / 16));
-    spectrum.add(*signal);
-    const std::vector<double> energies = spectrum.finish();
-    const double bin_hertz = rate / 2 / static_cast<double>(energies.size());
+    const std::vector<double> powers =
+        welch_spectrum(*signal, std::min<Index>(1024, signal->frames / 16));
+    const double bin_hertz = rate / 2 / static_cast<double>(powers.size());
     const bool off = signal == &sketch.disturbance;
     Series series{.label = signal_name(one, off), .x = {}, .colour = off ? kGrey : 0};
-    for (size_t bin = 0; bin < energies.size(); ++bin) {
+    for (size_t bin = 0; bin < powers.size(); ++bin) {
       series.x.push_back((static_cast<double>(bin) + 0.5) * bin_hertz);
-      series.y.push_back(
-          decibels(energies[bin], bin_hertz * static_cast<double>(signal->values.size())));
+      series.y.push_back(decibels(powers[bin], bin_hertz));
     }
     peak = std::max(peak, std::ranges::max(series.y));
     for (double& level : series.y) level = std::max(level, peak - 120);

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "antiphase/core/text.hpp"
+#include "antiphase/report/settling.hpp"
 #include "antiphase/report/summary.hpp"
 
 namespace antiphase::report {
@@ -29,14 +30,16 @@ std::string scoring_span(const Case& one, const Outcome& outcome) {
 }
 
 void add_echo_findings(const Case& one, const Outcome& outcome, std::vector<std::string>& lines) {
-  const std::string settles = has_learnt(outcome) ? fmt::format(" It settles in {:.3g} s.",
-                                                                convergence_seconds(one, outcome))
-                                                  : "";
+  const Settling settling = Settling::of(one, outcome);
+  const std::string settles =
+      settling.learnt ? fmt::format(" It settles in {:.3g} s.", settling.seconds) : "";
   const Energies scored = outcome.pooled().scored;
   if (one.setup->scene.has_clean) {
-    lines.push_back(fmt::format("{}: ERLE {:.2f} dB, SNR from {:.2f} to {:.2f} dB, MSE {:.3g}.{}",
-                                scoring_span(one, outcome), scored.erle_db(), scored.snr_in_db(),
-                                scored.snr_out_db(), scored.mse(), settles));
+    const std::string snr = scored.clean > 0 ? fmt::format("SNR from {:.2f} to {:.2f} dB",
+                                                           scored.snr_in_db(), scored.snr_out_db())
+                                             : "no SNR since the clean signal is silent";
+    lines.push_back(fmt::format("{}: ERLE {:.2f} dB, {}, MSE {:.3g}.{}", scoring_span(one, outcome),
+                                scored.erle_db(), snr, scored.mse(), settles));
   } else {
     lines.push_back(fmt::format("{}: the output's mean square is {:.3g}.{}",
                                 scoring_span(one, outcome), scored.mse(), settles));
@@ -74,8 +77,10 @@ void add_control_findings(const Case& one, const Outcome& outcome,
 // Arrivals are known to a sample or two, so a margin that small counts as none.
 std::string margin_finding(const Case& one, const Outcome& outcome) {
   const std::optional<Index> margin = one.inputs->causal_margin;
-  if (!margin) return "Causal margin: unknown, since the recording shows no clear delay.";
-  std::string line = fmt::format("Causal margin: {:.3g} ms ({}).", 1000 * seconds_of(one, *margin),
+  if (!margin)
+    return "Causal margin: unknown, since the recording shows no single clear delay. Tones alone "
+           "cannot show one.";
+  std::string line = fmt::format("Causal margin: {:.4g} ms ({}).", 1000 * seconds_of(one, *margin),
                                  counted(*margin, "sample"));
   if (*margin > 2 || outcome.pooled().last.reduction_db() > 30) return line;
   return line +
@@ -86,15 +91,36 @@ std::string margin_finding(const Case& one, const Outcome& outcome) {
               : "move the reference upstream, or cut the latency.");
 }
 
-std::string bound_finding(const Outcome& outcome, const Outcome& bound) {
+std::string recovery_finding(const Settling::Change& change) {
+  const std::string when =
+      change.planned ? fmt::format("After the change at {:.4g} s", change.at_seconds)
+                     : fmt::format("The learning curve falls sharply at {:.3g} s. After that",
+                                   change.at_seconds);
+  if (!change.recovery_seconds) return when + ", the filter does not recover.";
+  if (*change.recovery_seconds == 0)
+    return fmt::format("{}, the curve goes straight to within 3 dB of its final level, {:.1f} dB.",
+                       when, change.level_db);
+  return fmt::format("{}, the filter recovers in {:.3g} s to within 3 dB of its final {:.1f} dB.",
+                     when, *change.recovery_seconds, change.level_db);
+}
+
+// The bound is one filter, of one length, fitted to the whole run. It says nothing of longer
+// filters, or of one that follows the signal, so the verdict compares the run with that filter
+// only.
+std::string bound_finding(const Case& one, const Outcome& outcome, const Outcome& bound) {
   const Score best = bound.pooled();
   const double gap = best.last.erle_db() - outcome.pooled().last.erle_db();
   return fmt::format(
-      "Wiener bound: {:.2f} dB over the whole run, and {:.2f} dB at the end. {}",
-      best.whole.erle_db(), best.last.erle_db(),
-      gap > 1.5    ? fmt::format("The run ends {:.1f} dB short of it.", gap)
-      : gap < -1.5 ? fmt::format("The run beats any fixed linear filter by {:.1f} dB.", -gap)
-                   : "The run has reached it: only more taps or another rig would gain more.");
+      "Wiener bound: {:.2f} dB over the whole run, and {:.2f} dB at the end. That is the best "
+      "fixed "
+      "linear filter of {} for the run as a whole{}. The run ends {}.",
+      best.whole.erle_db(), best.last.erle_db(), counted(one.setup->filter.taps, "tap"),
+      one.setup->scene.is_plain()
+          ? ""
+          : ", with no saturation, feedback or change of the secondary path",
+      std::abs(gap) < 0.05 ? "level with that filter"
+                           : fmt::format("{:.1f} dB {} that filter", std::abs(gap),
+                                         gap > 0 ? "short of" : "ahead of"));
 }
 
 void add_single_findings(const Result& result, std::vector<std::string>& lines) {
@@ -119,7 +145,9 @@ void add_single_findings(const Result& result, std::vector<std::string>& lines) 
     } else {
       add_control_findings(one, outcome, lines);
     }
-    if (result.bounds[0]) lines.push_back(bound_finding(outcome, *result.bounds[0]));
+    if (const auto change = Settling::of(one, outcome).change)
+      lines.push_back(recovery_finding(*change));
+    if (result.bounds[0]) lines.push_back(bound_finding(one, outcome, *result.bounds[0]));
   }
   if (one.experiment.job == "anc") lines.push_back(margin_finding(one, outcome));
   if (const auto misalignment = estimate_misalignment_db(result))

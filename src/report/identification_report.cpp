@@ -62,7 +62,9 @@ std::string identification_json(const Inputs& inputs, const Identification& foun
                               {"sources", paths.inputs},
                               {"taps", paths.taps},
                               {"residual_db", found.whole_residual_db},
-                              {"residual_db_per_mic", found.residual_db}};
+                              {"residual_db_per_mic", found.residual_db},
+                              {"uncertainty", found.uncertainty}};
+  if (found.drift) json["drift_ppm"] = 1e6 * *found.drift;
   for (Index m = 0; m < paths.outputs; ++m) {
     for (Index k = 0; k < paths.inputs; ++k) json["delay_samples"][m][k] = arrival(paths, m, k);
   }
@@ -89,12 +91,25 @@ Table identification_table(const Identification& found, double rate) {
 
 std::vector<std::string> identification_findings(const Identification& found, double rate) {
   std::vector<std::string> lines{fmt::format(
-      "Paths of {} ({:.3g} ms) leave a residual of {:.1f} dB.", counted(found.paths.taps, "tap"),
+      "Paths of {} ({:.4g} ms) leave a residual of {:.1f} dB.", counted(found.paths.taps, "tap"),
       1000 * static_cast<double>(found.paths.taps) / rate, found.whole_residual_db)};
+  lines.push_back(fmt::format(
+      "The error of the paths is about {:.2g}% of their norm ({:.0f} dB). paths.mat stores that "
+      "as their uncertainty.",
+      100 * std::min(found.uncertainty, 0.99), 2 * decibels(found.uncertainty, 1)));
+  if (!found.drift) {
+    lines.emplace_back(
+        "The two halves of the input share no frequencies, so a drift between the player's and the "
+        "recorder's clocks cannot be measured. If they are two devices, play noise.");
+  } else if (*found.drift != 0) {
+    lines.push_back(
+        fmt::format("The recorder's clock runs {:.4g} ppm {} than the player's. The recording was "
+                    "resampled to the player's clock before the fit.",
+                    1e6 * std::abs(*found.drift), *found.drift > 0 ? "faster" : "slower"));
+  }
   if (found.whole_residual_db > -10) {
     lines.emplace_back(
-        "That is a poor fit. Check that both files start at the same moment and share a clock, "
-        "that nothing "
+        "That is a poor fit. Check that both files start at the same moment, that nothing "
         "clips or drowns the excitation, and that --taps reaches past the delay.");
     return lines;
   }
@@ -114,7 +129,8 @@ void write_identification(const Inputs& inputs, const Identification& found,
   const std::vector<Plot> plots = path_plots(found.paths, rate);
   // The longest axis is read as the taps.
   const Index taps = std::max({found.paths.taps, found.paths.outputs + 1, found.paths.inputs + 1});
-  io::write_mat(folder.stage("paths.mat"), "paths", {found.paths.tap_range(0, taps).array(), rate});
+  io::write_mat(folder.stage("paths.mat"), "paths",
+                {found.paths.tap_range(0, taps).array(), rate, found.uncertainty});
   for (const Plot& plot : plots) io::write_file(folder.stage(plot.name + ".svg"), plot.svg());
   io::write_file(folder.stage("report.html"),
                  whole_page("Measured paths", paragraphs(identification_findings(found, rate)) +

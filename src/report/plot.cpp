@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "antiphase/report/table.hpp"
 
@@ -26,6 +27,7 @@ class Axis {
 
   void include(const std::vector<double>& values) {
     for (const double value : values) {
+      if (std::isnan(value)) continue;
       low_ = std::min(low_, scaled(value));
       high_ = std::max(high_, scaled(value));
     }
@@ -121,18 +123,25 @@ void draw(const Series& series, size_t colour, const Axis& x, const Axis& y, Lay
     return fmt::format("{:.1f},{:.1f} ", x.pixel(series.x[i]), y.pixel(values[i]));
   };
   const char* fill = kPalette[colour % kPalette.size()];
-  std::string band, line;
+  std::string band;
   for (size_t i = 0; i < series.high.size(); ++i) band += point(i, series.high);
   for (size_t i = series.low.size(); i-- > 0;) band += point(i, series.low);
-  for (size_t i = 0; i < series.y.size(); ++i) line += point(i, series.y);
   if (!band.empty()) {
-    layers.bands += fmt::format(
-        "<polygon points=\"{}\" fill=\"{}\" {}/>\n", band, fill,
-        line.empty() ? fmt::format(R"(stroke="{}" stroke-width="0.7")", fill) : "opacity=\"0.18\"");
+    layers.bands +=
+        fmt::format("<polygon points=\"{}\" fill=\"{}\" {}/>\n", band, fill,
+                    series.y.empty() ? fmt::format(R"(stroke="{}" stroke-width="0.7")", fill)
+                                     : "opacity=\"0.18\"");
   }
-  if (!line.empty())
-    layers.lines += fmt::format("<polyline points=\"{}\" {}/>\n", line, stroke_of(series, colour));
-  for (size_t i = 0; series.markers && i < series.y.size(); ++i) {
+  const auto drawn = [&](size_t i) { return i < series.y.size() && !std::isnan(series.y[i]); };
+  std::string line;
+  for (size_t i = 0; i < series.y.size(); ++i) {
+    if (!drawn(i)) continue;
+    const bool alone = line.empty() && !drawn(i + 1);
+    line += point(i, series.y);
+    if (!drawn(i + 1))
+      layers.lines += fmt::format("<polyline points=\"{}\" {}/>\n", std::exchange(line, ""),
+                                  stroke_of(series, colour));
+    if (!series.markers && !alone) continue;
     layers.lines += fmt::format("<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"2.5\" fill=\"{}\"/>\n",
                                 x.pixel(series.x[i]), y.pixel(series.y[i]), fill);
   }

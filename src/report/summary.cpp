@@ -1,5 +1,6 @@
 #include "antiphase/report/summary.hpp"
 
+#include "antiphase/report/settling.hpp"
 #include "antiphase/sim/path_effects.hpp"
 
 #include <fmt/format.h>
@@ -30,7 +31,14 @@ void add_timing(Json& json, const Case& one) {
   json["reference_shift"] = one.reference_shift;
   if (!one.alignment) return;
   json["delay_ms"] = 1000 * one.alignment->delay / one.setup->scene.rate;
-  json["drift_ppm"] = 1e6 * one.alignment->drift;
+  if (one.alignment->drift_is_confirmed) json["drift_ppm"] = 1e6 * one.alignment->drift;
+}
+
+void add_settling(Json& json, const Settling& settling) {
+  json["convergence_seconds"] = settling.seconds;
+  if (!settling.change) return;
+  json["change_at_seconds"] = settling.change->at_seconds;
+  if (const auto seconds = settling.change->recovery_seconds) json["recovery_seconds"] = *seconds;
 }
 
 Json bound_json(const Case& one, const Outcome& bound) {
@@ -64,7 +72,7 @@ Json case_json(const Result& result, Index index) {
             {"step", one.step()}};
   if (setup.filter.eps) json["eps"] = *setup.filter.eps;
   for (const Metric& metric : metrics(one)) json[metric.key] = metric.of(outcome.pooled());
-  json["convergence_seconds"] = convergence_seconds(one, outcome);
+  add_settling(json, Settling::of(one, outcome));
   json["scored_from_seconds"] = seconds_of(one, outcome.layout.scored_from);
   if (experiment.job == "cancel") add_timing(json, one);
   json["seconds_per_entry"] = seconds_of(one, outcome.layout.segment);
@@ -130,24 +138,6 @@ std::vector<Metric> metrics(const Case& one) {
     list.push_back({"mse", "MSE", [](const Score& score) { return score.scored.mse(); }});
   }
   return list;
-}
-
-bool has_learnt(const Outcome& outcome) {
-  return outcome.sound_trials() > 0 && outcome.pooled().last.erle_db() > 1;
-}
-
-double convergence_seconds(const Case& one, const Outcome& outcome) {
-  const auto level = [&](Index first, Index last) {
-    Energies sums;
-    for (Index point = first; point < last; ++point) sums += outcome.curve[point];
-    return sums.erle_db();
-  };
-  const Index points = std::ssize(outcome.curve);
-  const Index width = ceil_div(points, 50);  // one point of one trial is too noisy
-  const double settled = level(3 * points / 4, points);
-  Index first = 0;
-  while (first + width < points && level(first, first + width) < settled - 3) ++first;
-  return seconds_of(one, first * outcome.layout.point);
 }
 
 std::vector<Index> ranking(const Result& result) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "antiphase/experiment/plan_file.hpp"
+#include "antiphase/report/settling.hpp"
 #include "antiphase/report/summary.hpp"
 
 namespace antiphase::report {
@@ -77,6 +78,12 @@ std::string divergence_mark(const Case& one, const Outcome& outcome) {
   return fmt::format("{} of {} diverged", one.trials() - outcome.sound_trials(), one.trials());
 }
 
+std::string recovery_text(const Settling& settling) {
+  if (!settling.change) return {};
+  const std::optional<double> seconds = settling.change->recovery_seconds;
+  return seconds ? fmt::format("{:.3g}", *seconds) : "never";
+}
+
 bool has_bounds(const Result& result) {
   return std::ranges::count(result.bounds, nullptr) < std::ssize(result.bounds);
 }
@@ -86,7 +93,13 @@ Table ranked_table(const Result& result, Index most_rows) {
   const std::vector<Metric> shown = all_metrics(result);
   for (const Metric& metric : shown) table.header.push_back(metric.label);
   if (has_bounds(result)) table.header.emplace_back("bound dB");
-  table.header.insert(table.header.end(), {"settles in s", ""});
+  std::vector<Settling> settlings(result.cases.size());
+  std::ranges::transform(result.cases, result.outcomes, settlings.begin(), Settling::of);
+  const bool changes =
+      std::ranges::any_of(settlings, [](const Settling& one) { return one.change.has_value(); });
+  table.header.emplace_back("settles in s");
+  if (changes) table.header.emplace_back("recovers in s");
+  table.header.emplace_back("");
   const Inputs* group = nullptr;
   Index rank = 0;
   for (const Index index : ranking(result)) {
@@ -104,8 +117,9 @@ Table ranked_table(const Result& result, Index most_rows) {
       row.push_back(outcome.sound_trials() > 0 ? metric.text(metric.of(outcome.pooled())) : "");
     if (const auto& bound = result.bounds[index]; has_bounds(result))
       row.push_back(bound ? fmt::format("{:.2f}", bound->pooled().scored.erle_db()) : "");
-    row.push_back(has_learnt(outcome) ? fmt::format("{:.3g}", convergence_seconds(one, outcome))
-                                      : "");
+    const Settling& settling = settlings[index];
+    row.push_back(settling.learnt ? fmt::format("{:.3g}", settling.seconds) : "");
+    if (changes) row.push_back(recovery_text(settling));
     row.push_back(divergence_mark(one, outcome));
     table.rows.push_back(row);
   }

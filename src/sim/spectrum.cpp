@@ -1,5 +1,6 @@
 #include "antiphase/sim/spectrum.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -50,6 +51,28 @@ void PowerSpectrum::add(const Signal& signal) {
 std::vector<double> PowerSpectrum::finish() {
   add(Signal(2 * fft_.bins(), waiting_.channels));
   return energy_;
+}
+
+// The window is sin⁶, whose side lobes fall by 42 dB an octave. It is narrow, so frames overlap by
+// three quarters. Every frame lies wholly inside the signal, and the last ends with it.
+std::vector<double> welch_spectrum(const Signal& signal, Index bins) {
+  kernel::Fft<double> fft(kernel::fft_bins(bins));
+  const Index length = std::min(2 * fft.bins(), signal.frames);
+  std::vector<double> window(length), frame(2 * fft.bins()), power(fft.bins());
+  for (Index t = 0; t < length; ++t)
+    window[t] =
+        std::pow(std::sin(pi * (static_cast<double>(t) + 0.5) / static_cast<double>(length)), 6);
+  double frames = 0;
+  for (Index start = signal.frames - length; length > 0 && start >= 0;
+       start -= ceil_div(length, 4)) {
+    for (Index channel = 0; channel < signal.channels; ++channel, ++frames) {
+      for (Index t = 0; t < length; ++t) frame[t] = window[t] * signal(start + t, channel);
+      add_power(fft, frame.data(), power);
+    }
+  }
+  const double scale = frames * energy(window) * static_cast<double>(fft.bins());
+  for (double& bin : power) bin = scale > 0 ? bin / scale : 0;
+  return power;
 }
 
 std::vector<double> power_response(const FirMatrix& filters, Index bins) {

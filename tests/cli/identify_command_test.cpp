@@ -2,6 +2,7 @@
 #include "antiphase/io/paths.hpp"
 #include "antiphase/sim/excitation.hpp"
 #include "antiphase/sim/path_effects.hpp"
+#include "antiphase/sim/spectrum.hpp"
 #include "support/command.hpp"
 #include "support/recordings.hpp"
 #include "support/talk.hpp"
@@ -43,6 +44,104 @@ TEST_F(IdentifyCommand, GoesFromAnExcitationToPathsThatAncReads) {
       0)
       << printed;
   EXPECT_EQ(summary("a")["rate"], 8000);
+}
+
+// Decaying paths that start at each source's delay, with nothing near the Nyquist frequency.
+FirMatrix rooms(Index mics, const std::vector<Index>& delays) {
+  Random random(195);
+  const FirMatrix lowpass = design_filter(31, [](double f) { return f < 0.35 ? 1 : 0; });
+  FirMatrix paths(mics, std::ssize(delays), std::ranges::max(delays) + 130);
+  for (Index m = 0; m < mics; ++m) {
+    for (Index k = 0; k < paths.inputs; ++k) {
+      const Signal taps = random_signal(random, 90, 1);
+      for (Index l = 0; l < taps.frames; ++l) {
+        for (Index i = 0; i < lowpass.taps; ++i)
+          paths(m, k, delays[k] + m + l + i) +=
+              0.1 * taps(l, 0) * std::exp(-static_cast<double>(l) / 20) * lowpass.values[i];
+      }
+    }
+  }
+  return paths;
+}
+
+class Identify : public CommandTest {
+ protected:
+  static constexpr double kRate = 4000;
+
+  // Measures `truth`, checks the stated uncertainty against the true error, and returns that in dB.
+  double error_db(const FirMatrix& truth, const Signal& played, const Signal& heard,
+                  const std::string& flags = "") {
+    save_wav("u.wav", played, kRate);
+    save_wav("v.wav", heard, kRate);
+    EXPECT_EQ(antiphase("identify --input u.wav --output v.wav --overwrite --out o " + flags), 0)
+        << printed;
+    const io::PathFile found = io::read_paths("o/paths.mat", "");
+    const double error = misalignment_db(found.paths, truth);
+    EXPECT_EQ(found.uncertainty, summary("o")["uncertainty"].get<double>());
+    EXPECT_NEAR(20 * std::log10(found.uncertainty.value()), error, 3) << printed;
+    return error;
+  }
+
+  static Signal excite(bool sweep, Index sources) {
+    return read_all(excitation(sweep, sources, kRate, 24000, 1));
+  }
+};
+
+TEST_F(Identify, FindsPathsAnywhereInTheRangeForManySources) {
+  std::vector<Index> delays(16);
+  for (Index k = 0; k < 16; ++k) delays[k] = k * 3800 / 15;
+  const FirMatrix truth = rooms(2, delays);
+  const Signal played = excite(false, 16);
+  EXPECT_LT(error_db(truth, played, recorded(truth, played)), -36);
+  EXPECT_NEAR(summary("o")["residual_db"], -30, 0.6);
+  EXPECT_EQ(summary("o")["drift_ppm"], 0);
+}
+
+TEST_F(Identify, CorrectsTheDriftBetweenTwoClocks) {
+  const FirMatrix truth = rooms(3, {5, 700});
+  for (const bool sweep : {false, true}) {
+    for (const double ppm : {3, -50, 200, -1500}) {
+      SCOPED_TRACE(fmt::format("{} ppm, sweep: {}", ppm, sweep));
+      const Signal played = excite(sweep, 2);
+      const Source heard = source_of("", recorded(truth, played), kRate);
+      EXPECT_LT(error_db(truth, played, read_all(io::resample(heard, kRate / (1 - 1e-6 * ppm)))),
+                -33);
+      EXPECT_NEAR(summary("o")["drift_ppm"], ppm, 0.3);
+      EXPECT_THAT(printed, HasSubstr(ppm > 0 ? "ppm faster" : "ppm slower"));
+    }
+  }
+}
+
+TEST_F(Identify, SaysThatASingleSweepCannotShowADrift) {
+  const FirMatrix truth = rooms(1, {40});
+  const Signal played = excite(true, 1).slice(0, 12000);
+  EXPECT_LT(error_db(truth, played, recorded(truth, played)), -33);
+  EXPECT_FALSE(summary("o").contains("drift_ppm"));
+  EXPECT_THAT(printed, HasSubstr("cannot be measured"));
+}
+
+TEST_F(Identify, RemovesOffsets) {
+  const FirMatrix truth = rooms(2, {0, 300});
+  Signal played = excite(false, 2), heard = recorded(truth, played);
+  for (double& value : heard.values) value += 20;
+  EXPECT_LT(error_db(truth, played, heard), -45);
+  for (double& value : played.values) value += 5;
+  EXPECT_LT(error_db(truth, played, heard), -45);
+  EXPECT_NEAR(summary("o")["residual_db"], -30, 0.5);
+  EXPECT_THAT(printed, HasSubstr("v.wav has an offset"));
+}
+
+TEST_F(Identify, TheUncertaintyCoversLoudOrColouredNoiseAndTooFewTaps) {
+  Random random(196);
+  const FirMatrix truth = rooms(2, {0, 10});
+  for (const bool sweep : {false, true}) {
+    const Signal played = excite(sweep, 2), heard = recorded(truth, played);
+    EXPECT_GT(error_db(truth, played, mixed(heard, random_signal(random, heard.frames, 2), 0.3)),
+              -25);
+    const Signal talk = babble(random, heard.frames).beside(babble(random, heard.frames));
+    EXPECT_GT(error_db(truth, played, mixed(heard, talk)), -35);
+    EXPECT_GT(error_db(truth, played, heard, "--taps 50"), -20);
+  }
 }
 
 TEST_F(IdentifyCommand, NamesADeadMicrophone) {

@@ -26,8 +26,25 @@ TEST(Alignment, FindsTheDelayAndTheDriftInDoubleTalk) {
     const auto found =
         alignment_of(far, mixed(through_room(random, played, delay), babble(random, far.frames)));
     ASSERT_TRUE(found) << delay;
+    EXPECT_TRUE(found->drift_is_confirmed);
     EXPECT_NEAR(found->delay, delay / (1 + ppm * 1e-6), 2);
     EXPECT_NEAR(found->drift * 1e6, ppm, ppm == 0 ? 0 : 8);
+  }
+}
+
+TEST(Alignment, MeasuresALargeDriftOrSaysThatItCannot) {
+  Random random(83);
+  for (const double ppm : {480, 700, 1000, -1000, 2000, -2000, 2900, -4000, 10000}) {
+    const Signal far = babble(random, 96000);
+    const Signal played =
+        io::resample(source_of("", far, 16000), 16000 / (1 - ppm * 1e-6)).open(0)(far.frames);
+    const auto found = alignment_of(
+        far, mixed(through_room(random, played, 800), babble(random, far.frames), 0.3));
+    const bool confirmed = found && found->drift_is_confirmed;
+    EXPECT_TRUE(confirmed || std::abs(ppm) > 1e6 * kMostDrift) << ppm;
+    if (!confirmed) continue;
+    EXPECT_NEAR(found->drift * 1e6, ppm, 12);
+    EXPECT_NEAR(found->delay, 800 * (1 - ppm * 1e-6), 2) << ppm;
   }
 }
 

@@ -6,7 +6,7 @@
 namespace antiphase::report {
 
 /// A line through (x, y), a band from `low` to `high`, or both. A series with no label has no
-/// legend.
+/// legend. A y that is NaN leaves a gap in the line.
 struct Series {
   std::string label;
   std::vector<double> x;

@@ -25,11 +25,6 @@ struct Metric {
 /// The figures that a case has.
 std::vector<Metric> metrics(const Case& one);
 
-/// Whether it ends over 1 dB down, so that a time of convergence means something.
-bool has_learnt(const Outcome& outcome);
-/// The first time at which the learning curve is within 3 dB of its level over its last quarter.
-double convergence_seconds(const Case& one, const Outcome& outcome);
-
 /// The cases' indices from best to worst: by their trials that diverged, then by their score.
 /// Cases on different inputs are ranked apart, one group after another.
 std::vector<Index> ranking(const Result& result);

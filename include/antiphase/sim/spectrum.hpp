@@ -8,6 +8,8 @@
 namespace antiphase {
 
 /// Adds up the power spectrum of a stream, over its channels and over half-overlapping frames.
+/// It loses no energy, but the stream's abrupt ends leak into its weak bins. To look at a spectrum,
+/// use `welch_spectrum`.
 class PowerSpectrum {
  public:
   /// `bins` is rounded up to a power of two.
@@ -23,6 +25,10 @@ class PowerSpectrum {
   Signal waiting_;
   std::vector<double> window_, energy_;
 };
+
+/// The mean power in each bin of a `PowerSpectrum`, averaged over the channels, by Welch's method.
+/// A strong band leaks less than −100 dB into bins that are eight or more away.
+std::vector<double> welch_spectrum(const Signal& signal, Index bins);
 
 /// Σ |H|² over all the filters, on the bins of a `PowerSpectrum`. No filter is longer than `bins`.
 std::vector<double> power_response(const FirMatrix& filters, Index bins);
