@@ -206,7 +206,7 @@ Inputs load_anc(Experiment& experiment) {
   scene.rate = experiment.rate.value_or(files.secondary->rate);
   if (scene.rate == 0) refuse_unknown_rate(files.secondary->name);
   experiment.rate = scene.rate;
-  std::vector<Recording> recordings;
+  std::vector<RecordedFile> recordings;
   if (files.reference) recordings.push_back({"reference", &*files.reference});
   if (files.disturbance) recordings.push_back({"disturbance", &*files.disturbance});
   remove_offsets(experiment, recordings, inputs);

@@ -56,7 +56,7 @@ void load_recordings(Experiment& experiment, Inputs& inputs) {
   std::vector<const io::SignalFile*> files{&mixture, &reference};
   if (clean) files.push_back(&*clean);
   inputs.scene.rate = experiment.rate ? *experiment.rate : rate_of(files, inputs);
-  std::vector<Recording> recordings{{"reference", &reference}, {"mixture", &mixture}};
+  std::vector<RecordedFile> recordings{{"reference", &reference}, {"mixture", &mixture}};
   if (clean) recordings.push_back({"clean", &*clean});
   remove_offsets(experiment, recordings, inputs);
   inputs.recordings = {inputs.add_signal("reference", reference),

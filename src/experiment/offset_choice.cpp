@@ -58,7 +58,7 @@ void keep_offsets_if_modelled(Experiment& experiment) {
     experiment.offsets = "keep";
 }
 
-void remove_offsets(const Experiment& experiment, const std::vector<Recording>& recordings,
+void remove_offsets(const Experiment& experiment, const std::vector<RecordedFile>& recordings,
                     Inputs& inputs) {
   if (experiment.offsets == "keep") return;
   bool wanted = experiment.offsets == "remove";

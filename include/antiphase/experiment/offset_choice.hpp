@@ -5,7 +5,7 @@
 namespace antiphase {
 
 /// A file that is about to become part of a scene.
-struct Recording {
+struct RecordedFile {
   std::string role;
   io::SignalFile* file;
 };
@@ -19,7 +19,7 @@ void keep_offsets_if_modelled(Experiment& experiment);
 /// Takes the offsets out of files that were recorded together, if `--offsets` asks for that, and
 /// tells `inputs`, whose rate must be set. It comes before resampling and padding, which would turn
 /// an offset into a step.
-void remove_offsets(const Experiment& experiment, const std::vector<Recording>& recordings,
+void remove_offsets(const Experiment& experiment, const std::vector<RecordedFile>& recordings,
                     Inputs& inputs);
 
 }  // namespace antiphase
