@@ -38,8 +38,8 @@ add_library(antiphase_autograd OBJECT
   optim/adagrad.cpp
   optim/adam.cpp
   optim/adamw.cpp
+  optim/back_off.cpp
   optim/curvature.cpp
-  optim/effort_guard.cpp
   optim/gass.cpp
   optim/kalman.cpp
   optim/newton.cpp
@@ -88,10 +88,12 @@ add_library(antiphase
   experiment/reference_levels.cpp
   experiment/recording.cpp
   experiment/registry.cpp
+  experiment/rehearsal.cpp
   experiment/rig.cpp
   experiment/step_search.cpp
   experiment/study.cpp
   experiment/training_choice.cpp
+  experiment/uncertainty.cpp
   experiment/trials.cpp
   io/audio.cpp
   io/columns.cpp
@@ -106,6 +108,7 @@ add_library(antiphase
   io/table.cpp
   losses/typed_slope.cpp
   optim/schedules.cpp
+  optim/step_range.cpp
   report/exports.cpp
   report/figures.cpp
   report/findings.cpp
@@ -132,6 +135,7 @@ add_library(antiphase
   sim/noise.cpp
   sim/offsets.cpp
   sim/path_effects.cpp
+  sim/path_modeller.cpp
   sim/scene.cpp
   sim/signal_effects.cpp
   sim/simulation.cpp

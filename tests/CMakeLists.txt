@@ -52,6 +52,7 @@ add_test_program(product_tests closed_loop
   experiment/cancel_test.cpp
   experiment/contract_test.cpp
   experiment/offsets_test.cpp
+  experiment/online_modelling_test.cpp
   experiment/plan_test.cpp
   experiment/reference_levels_test.cpp
   experiment/rig_test.cpp
@@ -64,6 +65,9 @@ add_test_program(product_tests closed_loop
   losses/losses_test.cpp
   optim/cancellers_test.cpp
   optim/newton_test.cpp
+  optim/step_range_test.cpp
+  optim/uncertainty_test.cpp
+  optim/units_test.cpp
   report/figures_test.cpp
   report/markup_test.cpp
   sim/alignment_test.cpp

@@ -44,7 +44,8 @@ std::string optimizer_gap(const FilterSpec& spec) {
                ? ""
                : "vss with --mic-weights or another loss";
   if (optimizer != "gass" && optimizer != "rls") return "the optimizer " + optimizer;
-  const bool plain = spec.estimate.is_identity() && spec.block == 1 && spec.regularizers.empty();
+  const bool plain = spec.estimate.is_identity() && !spec.modelling && spec.block == 1 &&
+                     spec.regularizers.empty();
   return plain ? "" : optimizer + " with a secondary path, blocks or a regularizer";
 }
 

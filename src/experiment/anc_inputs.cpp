@@ -5,6 +5,7 @@
 #include "antiphase/experiment/offset_choice.hpp"
 #include "antiphase/experiment/registry.hpp"
 #include "antiphase/experiment/rig.hpp"
+#include "antiphase/experiment/uncertainty.hpp"
 #include "antiphase/sim/noise.hpp"
 #include "antiphase/sim/signal_effects.hpp"
 #include "antiphase/sim/synthetic_paths.hpp"
@@ -231,7 +232,9 @@ Inputs load_anc(Experiment& experiment) {
                  secondary.paths.inputs);
     inputs.estimate = inputs.add_paths("estimate", *files.estimate, "source");
   }
+  const FirMatrix given = inputs.estimate;
   add_rig_effects(experiment, primary, inputs);
+  inputs.uncertainty = uncertainty_of_estimate(experiment, scene, given, files.estimate);
   return inputs;
 }
 

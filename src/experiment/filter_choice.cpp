@@ -5,6 +5,7 @@
 
 #include "antiphase/experiment/cost_choice.hpp"
 #include "antiphase/experiment/registry.hpp"
+#include "antiphase/experiment/rehearsal.hpp"
 #include "antiphase/experiment/training_choice.hpp"
 
 namespace antiphase {
@@ -111,6 +112,21 @@ void require_compatible(const FilterSpec& filter, const FirMatrix& secondary) {
   }
 }
 
+// The filter that learns Ŝ. `rehearse_modelling` finds its levels and that of its probe.
+Modelling modelling_for(const FilterSpec& filter, Index path_taps, Index seed) {
+  Modelling modelling{0, path_taps, seed, {}};
+  FilterSpec& modeller = modelling.filter;
+  modeller.references = filter.references + filter.sources();
+  modeller.taps = filter.taps + path_taps;
+  modeller.block = round_up(2048, filter.block);
+  modeller.rate = filter.rate;
+  modeller.estimate = FirMatrix::identity(filter.mics());
+  modeller.model = registry::find(registry::models(), "model", "fir");
+  modeller.loss = registry::find(registry::losses(), "loss", "squared");
+  modeller.optimizer = registry::find(registry::optimizers(), "optimizer", "newton:iterations=24");
+  return modelling;
+}
+
 }  // namespace
 
 FilterSpec choose_filter(Experiment& experiment, const Inputs& inputs,
@@ -125,6 +141,7 @@ FilterSpec choose_filter(Experiment& experiment, const Inputs& inputs,
   filter.rate = inputs.scene.rate;
   filter.saturation = experiment.estimate_saturation;
   filter.estimate = inputs.estimate;
+  filter.uncertainty = inputs.uncertainty;
   filter.model = choose(registry::models(), "model", experiment.model, preset.model);
   experiment.loss = loss_spec(experiment.loss);
   filter.loss = choose(registry::losses(), "loss", experiment.loss, preset.loss);
@@ -152,29 +169,15 @@ FilterSpec choose_filter(Experiment& experiment, const Inputs& inputs,
   if (experiment.eps && !filter.eps) {
     notes.emplace_back("--eps has no effect, since the loss is not normalised.");
   }
+  if (experiment.online_modelling) {
+    filter.modelling = std::make_shared<const Modelling>(
+        modelling_for(filter, inputs.estimate.taps, *experiment.seed));
+  }
   return filter;
 }
 
-void choose_modelling(double probe_db, Index seed, Setup& setup) {
-  const FilterSpec& filter = setup.filter;
-  const FirMatrix& secondary = setup.scene.secondary;
-  const double gain = std::sqrt(energy(secondary.values) / static_cast<double>(secondary.outputs));
-  const Index path_taps =
-      filter.estimate.taps + 1 - (filter.weighting ? filter.weighting->taps : 1);
-  Modelling modelling{
-      filter.levels.disturbance / gain * std::pow(10, probe_db / 20), path_taps, seed, {}};
-  FilterSpec& modeller = modelling.filter;
-  modeller.references = filter.references + filter.sources();
-  modeller.taps = filter.taps + path_taps;
-  modeller.block = round_up(2048, filter.block);
-  modeller.rate = filter.rate;
-  modeller.estimate = FirMatrix::identity(filter.mics());
-  modeller.levels = filter.levels;
-  modeller.levels.output = filter.levels.disturbance;
-  modeller.model = registry::find(registry::models(), "model", "fir");
-  modeller.loss = registry::find(registry::losses(), "loss", "squared");
-  modeller.optimizer = registry::find(registry::optimizers(), "optimizer", "newton:iterations=24");
-  setup.filter.modelling = std::make_shared<const Modelling>(std::move(modelling));
+void choose_modelling(double probe_db, Index /*seed*/, Setup& setup) {
+  rehearse_modelling(probe_db, setup);
 }
 
 }  // namespace antiphase

@@ -30,7 +30,11 @@ Setup pilot_of(const Setup& setup, Index loudest) {
   const Scene& scene = setup.scene;
   const Index frames = std::max<Index>(kPilotFrames, std::llround(10 * std::min(scene.rate, 48e3)));
   Setup pilot{excerpt(scene, loudest, frames, pilot_trials(scene)).scene, setup.filter, {}};
-  if (std::exchange(pilot.filter.modelling, nullptr)) pilot.scene = pilot.scene.plain();
+  // A filter that learns its paths can try steps only on what it has learnt.
+  if (const auto modelling = std::exchange(pilot.filter.modelling, nullptr)) {
+    pilot.scene = pilot.scene.plain();
+    pilot.scene.secondary = modelling->rehearsed_estimate;
+  }
   pilot.filter.initial_taps.reset();
   return pilot;
 }

@@ -8,9 +8,6 @@
 namespace antiphase {
 namespace {
 
-// Keeps a quotient finite in digital silence.
-constexpr double kTinyPower = 1e-200;
-
 // A matrix product in each bin, of [run, row, column, bin]. With the bins last it is vectorised,
 // which `bmm` over thousands of tiny matrices is not.
 torch::Tensor per_bin_product(const torch::Tensor& a, const torch::Tensor& b) {

@@ -1,6 +1,7 @@
 #include "antiphase/models/controller.hpp"
 #include "antiphase/optim/kernel_rules.hpp"
 #include "antiphase/optim/observing_optimizer.hpp"
+#include "antiphase/optim/step_range.hpp"
 
 namespace antiphase {
 namespace {
@@ -36,27 +37,25 @@ class GradientAdaptiveSgd final : public ObservingOptimizer {
 
 kernel::GradientAdaptiveStep gradient_adaptive_rule(const Options& options,
                                                     const StepContext& context) {
-  const double most = options.number_or("max", std::max(context.step, options.number_or("min", 0)));
+  const auto [least, most] = step_range(options, context);
   return {.rho = options.number_or("rho", 0.1 * most / context.gradient_energy),
-          .least = options.number_or("min", most / 100, most),
+          .least = least,
           .most = most};
 }
 
 OptimizerType gass_optimizer() {
-  return {.info = {"gass",
-                   "A gradient-adaptive step, from --step: μ ← clip(μ + ρ·g(n)ᵀg(n−1)).",
-                   {{"rho", "auto", "ρ: 0.1·max over the first gradients' energy"},
-                    {"min", "auto", "the least step: max/100"},
-                    {"max", "auto", "the greatest step: --step"}}},
-          .make = [](const Options& options,
-                     const OptimizerContext& context) -> std::shared_ptr<torch::optim::Optimizer> {
-            return std::make_shared<GradientAdaptiveSgd>(context.controller.parameters(),
-                                                         context.step,
-                                                         gradient_adaptive_rule(options, context));
-          },
-          .default_step = [](const Options&, const StepHints& hints) { return hints.step; },
-          .sets_its_own_rate = true,
-          .repeats = true};
+  return {
+      .info = {"gass", "A gradient-adaptive step, from --step: μ ← clip(μ + ρ·g(n)ᵀg(n−1)).",
+               with_step_range({{"rho", "auto", "ρ: 0.1·max over the first gradients' energy"}})},
+      .make = [](const Options& options,
+                 const OptimizerContext& context) -> std::shared_ptr<torch::optim::Optimizer> {
+        return std::make_shared<GradientAdaptiveSgd>(context.controller.parameters(), context.step,
+                                                     gradient_adaptive_rule(options, context));
+      },
+      .default_step = [](const Options& options,
+                         const StepHints& hints) { return starting_step(options, hints.step); },
+      .sets_its_own_rate = true,
+      .repeats = true};
 }
 
 }  // namespace antiphase

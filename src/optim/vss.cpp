@@ -1,6 +1,7 @@
 #include "antiphase/models/controller.hpp"
 #include "antiphase/optim/kernel_rules.hpp"
 #include "antiphase/optim/observing_optimizer.hpp"
+#include "antiphase/optim/step_range.hpp"
 
 namespace antiphase {
 namespace {
@@ -36,30 +37,29 @@ class VariableStepSgd final : public ObservingOptimizer {
 // By default the step is at its most while the error is as loud as the disturbance.
 kernel::VariableStep variable_step_rule(const Options& options, const StepContext& context) {
   const double alpha = options.number("alpha", 0, 1);
-  const double most = options.number_or("max", std::max(context.step, options.number_or("min", 0)));
+  const auto [least, most] = step_range(options, context);
   const double energy =
       static_cast<double>(context.mics) * context.levels.disturbance * context.levels.disturbance;
   return {.alpha = alpha,
           .gamma = options.number_or("gamma", (1 - alpha) * most / energy),
-          .least = options.number_or("min", most / 100, most),
+          .least = least,
           .most = most};
 }
 
 OptimizerType vss_optimizer() {
-  return {.info = {"vss",
-                   "Kwong and Johnston's variable step, from --step: μ ← clip(α·μ + γ·e²).",
-                   {{"alpha", "0.97", "α"},
-                    {"gamma", "auto", "γ: (1 − α)·max over the disturbance's power"},
-                    {"min", "auto", "the least step: max/100"},
-                    {"max", "auto", "the greatest step: --step"}}},
-          .make = [](const Options& options,
-                     const OptimizerContext& context) -> std::shared_ptr<torch::optim::Optimizer> {
-            return std::make_shared<VariableStepSgd>(context.controller.parameters(), context.step,
-                                                     variable_step_rule(options, context));
-          },
-          .default_step = [](const Options&, const StepHints& hints) { return hints.boldest; },
-          .sets_its_own_rate = true,
-          .repeats = true};
+  return {
+      .info = {"vss", "Kwong and Johnston's variable step, from --step: μ ← clip(α·μ + γ·e²).",
+               with_step_range({{"alpha", "0.97", "α"},
+                                {"gamma", "auto", "γ: (1 − α)·max over the disturbance's power"}})},
+      .make = [](const Options& options,
+                 const OptimizerContext& context) -> std::shared_ptr<torch::optim::Optimizer> {
+        return std::make_shared<VariableStepSgd>(context.controller.parameters(), context.step,
+                                                 variable_step_rule(options, context));
+      },
+      .default_step = [](const Options& options,
+                         const StepHints& hints) { return starting_step(options, hints.boldest); },
+      .sets_its_own_rate = true,
+      .repeats = true};
 }
 
 }  // namespace antiphase

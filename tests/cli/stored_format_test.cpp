@@ -29,14 +29,20 @@ class Format1StillOpens : public CommandTest, public testing::WithParamInterface
     return all.value("cases", nlohmann::json::array({all}));
   }
 
+  // The mended guard of newton and the mended online modelling take slightly other steps than those
+  // that were stored. A state that was lost would cost these runs several decibels.
+  static bool was_mended() { return GetParam() == "newton" || GetParam() == "online-modelling"; }
+
   // The last second counts apart, since most of a long run was over when it was stopped.
   static void expect_stored_figures(const std::string& folder) {
     const nlohmann::json actual = cases_in(folder), stored = cases_in(".");
     ASSERT_EQ(actual.size(), stored.size());
     for (size_t i = 0; i < stored.size(); ++i) {
-      EXPECT_NEAR(actual[i].at("reduction_db"), stored[i].at("reduction_db"), 1e-3) << i;
+      EXPECT_NEAR(actual[i].at("reduction_db"), stored[i].at("reduction_db"),
+                  was_mended() ? 0.1 : 1e-3)
+          << i;
       EXPECT_NEAR(actual[i].at("reduction_db_per_second").back(),
-                  stored[i].at("reduction_db_per_second").back(), 1e-2)
+                  stored[i].at("reduction_db_per_second").back(), was_mended() ? 0.1 : 1e-2)
           << i;
     }
   }
@@ -45,6 +51,11 @@ class Format1StillOpens : public CommandTest, public testing::WithParamInterface
 TEST_P(Format1StillOpens, TheCheckpointEndsAsTheWholeRunDid) {
   ASSERT_EQ(antiphase("anc --resume stopped"), 0) << printed;
   expect_stored_figures("stopped");
+  // Their first second was over when they were stopped.
+  if (was_mended()) {
+    EXPECT_NEAR(summary("stopped").at("reduction_db_per_second")[0],
+                summary(".").at("reduction_db_per_second")[0], 1e-3);
+  }
 }
 
 TEST_P(Format1StillOpens, TheExperimentFileRepeatsTheRun) {

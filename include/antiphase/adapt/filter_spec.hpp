@@ -89,7 +89,7 @@ struct Modelling {
   double probe;
   Index path_taps;
   Index seed;
-  /// From the references and that noise to the errors.
+  /// From the references and the outputs, which include that noise, to the errors.
   FilterSpec filter;
   /// The Ŝ that a rehearsal of the wait for control learnt, without any weighting. Defaults follow
   /// it, and trial runs take it for the plant.

@@ -8,6 +8,9 @@
 
 namespace antiphase {
 
+/// Keeps a quotient finite in digital silence.
+inline constexpr double kTinyPower = 1e-200;
+
 /// A linear map of FIR weights [run, source, reference, tap], in float64.
 using WeightMap = std::function<torch::Tensor(const torch::Tensor&)>;
 

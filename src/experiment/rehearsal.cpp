@@ -1,0 +1,117 @@
+#include "antiphase/experiment/rehearsal.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "antiphase/experiment/registry.hpp"
+#include "antiphase/kernel/denormals.hpp"
+#include "antiphase/sim/path_modeller.hpp"
+#include "antiphase/sim/random.hpp"
+#include "antiphase/sim/survey.hpp"
+#include "antiphase/sim/weighting.hpp"
+#include "antiphase/sim/wiener.hpp"
+
+namespace antiphase {
+namespace {
+
+// The rig with control off, so that its loudspeakers play only the probe of each chunk.
+std::unique_ptr<Engine> uncontrolled_rig(const Setup& setup) {
+  FilterSpec silent;
+  silent.references = setup.filter.references;
+  silent.estimate = FirMatrix(setup.filter.mics(), setup.filter.sources(), 1);
+  silent.model = registry::find(registry::models(), "model", "fir");
+  silent.loss = registry::find(registry::losses(), "loss", "squared");
+  silent.optimizer = registry::find(registry::optimizers(), "optimizer", "sgd");
+  silent.frozen = true;
+  return make_engine(silent, setup.scene, std::vector{1.0}, {.float64 = true});
+}
+
+// The first frames of the scene, repeated if it has too few.
+Chunk opening_of(const Scene& scene, Index frames) {
+  const Chunk once = scene.open(0)(std::min(frames, scene.frames));
+  Chunk repeated = once;
+  while (repeated.reference.frames < frames) repeated.append(once);
+  return repeated.slice(0, frames);
+}
+
+// Mean powers at a microphone.
+struct Hearing {
+  double probe, background;
+};
+
+// Parts the errors into what a least-squares filter of the probe explains, and the rest.
+Hearing listen(const Signal& probe, const Signal& errors, Index path_taps) {
+  const Scene heard{.frames = probe.frames,
+                    .references = probe.channels,
+                    .secondary = FirMatrix::identity(errors.channels),
+                    .open = side_by_side(source_of("", probe, 0), source_of("", errors, 0))};
+  const WienerFit fit = fit_wiener(heard, path_taps);
+  // Each weight also explains one frame's worth of the background, by chance.
+  const double background = fit.error / static_cast<double>(errors.channels) /
+                            static_cast<double>(probe.frames - probe.channels * path_taps);
+  return {fit.disturbance / static_cast<double>(errors.values.size()) - background, background};
+}
+
+// The RMS at a microphone for a probe of RMS one at every source. The probe starts far too faint
+// and rises until it is 6 dB below the background, so the last measurement is the same whatever the
+// gain of the paths.
+double measure_path_gain(const Setup& setup) {
+  constexpr double kFirstLevel = 1e-6, kMostRise = 10, kWantedPower = 0.25, kTolerance = 0.01;
+  constexpr Index kFramesForEachTap = 32, kLeastFrames = 16384, kMostBursts = 40;
+  const Modelling& modelling = *setup.filter.modelling;
+  const Index sources = setup.filter.sources();
+  const double disturbance = setup.filter.levels.disturbance;
+  Chunk burst = opening_of(
+      setup.scene, std::max(kLeastFrames, kFramesForEachTap * sources * modelling.path_taps));
+
+  double level = kFirstLevel * disturbance;
+  for (Index count = 0; count < kMostBursts; ++count) {
+    burst.probe = Random(modelling.seed, 0, Purpose::kExcitation)
+                      .noise(burst.reference.frames, sources, level);
+    const Signal errors = uncontrolled_rig(setup)->process({&burst, 1})[0].error;
+    const Hearing heard = listen(burst.probe, errors, modelling.path_taps);
+    const double wanted = kWantedPower * std::max(heard.background, disturbance * disturbance);
+    const double rise = heard.probe > 0 ? std::sqrt(wanted / heard.probe) : kMostRise;
+    if (std::abs(rise - 1) < kTolerance) return std::sqrt(heard.probe) / level;
+    level *= std::min(rise, kMostRise);
+  }
+  refuse(
+      "The microphones cannot hear the probe of --online-modelling at any level. Check that Ŝ has "
+      "enough taps to reach past the secondary paths' delay, and that the loudspeakers do not "
+      "saturate too early.");
+}
+
+// What the run's own modeller will have learnt by the time that control starts.
+FirMatrix learn_while_waiting(const Modelling& modelling, const Setup& setup) {
+  PathModeller modeller(modelling, setup.filter.sources(), {.float64 = setup.backend.float64});
+  const std::unique_ptr<Engine> rig = uncontrolled_rig(setup);
+  const ChunkStream read = setup.scene.open(0);
+  for (Index left = setup.scene.frames; left > 0 && !modeller.ready();
+       left -= modeller.chunk_length()) {
+    Chunk chunk = read(std::min(left, modeller.chunk_length()));
+    chunk.probe = modeller.probe(chunk.reference.frames);
+    modeller.learn(chunk.reference, rig->process({&chunk, 1})[0]);
+  }
+  return modeller.estimate().paths;
+}
+
+}  // namespace
+
+void rehearse_modelling(double probe_db, Setup& setup) {
+  const kernel::FlushDenormals flush;
+  set_operation_threads(1);
+  FilterSpec& filter = setup.filter;
+  Modelling modelling = *filter.modelling;
+  modelling.probe =
+      filter.levels.disturbance / measure_path_gain(setup) * std::pow(10, probe_db / 20);
+  modelling.filter.levels = filter.levels;
+  modelling.filter.levels.output = filter.levels.disturbance;
+  modelling.rehearsed_estimate = learn_while_waiting(modelling, setup);
+
+  filter.estimate = modelling.rehearsed_estimate;
+  if (filter.weighting) filter.estimate = in_series(filter.estimate, *filter.weighting);
+  filter.levels = survey(setup.scene, filter.estimate, filter.taps).levels;
+  filter.modelling = std::make_shared<const Modelling>(std::move(modelling));
+}
+
+}  // namespace antiphase
