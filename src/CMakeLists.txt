@@ -93,6 +93,7 @@ add_library(antiphase
   experiment/step_search.cpp
   experiment/study.cpp
   experiment/training_choice.cpp
+  experiment/validation.cpp
   experiment/uncertainty.cpp
   experiment/trials.cpp
   io/audio.cpp

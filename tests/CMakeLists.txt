@@ -57,6 +57,7 @@ add_test_program(product_tests closed_loop
   experiment/reference_levels_test.cpp
   experiment/rig_test.cpp
   experiment/training_test.cpp
+  experiment/validation_test.cpp
   io/audio_formats_test.cpp
   io/input_test.cpp
   io/paths_test.cpp

@@ -7,7 +7,9 @@
 #include <sys/resource.h>
 #include <torch/version.h>
 #include <cstdlib>
+#include <utility>
 #include "antiphase/core/limits.hpp"
+#include "antiphase/core/text.hpp"
 #include "antiphase/experiment/plan_file.hpp"
 #include "antiphase/kernel/simd.hpp"
 #include "antiphase/sim/gpu.hpp"
@@ -49,7 +51,7 @@ void add_destination(CLI::App& command, Session& session) {
 }
 
 CLI::App* add_job(CLI::App& app, const std::string& name, const std::string& help,
-                  Assignments& flags, Session& session) {
+                  Assignments& flags, Session& session, std::string& resumed) {
   CLI::App* command = app.add_subcommand(name, help);
   for (const Setting& setting : settings()) {
     if (name == "run" || setting.suits(name)) add_setting(*command, setting, flags);
@@ -57,7 +59,7 @@ CLI::App* add_job(CLI::App& app, const std::string& name, const std::string& hel
   add_destination(*command, session);
   const auto resume = [&](const std::vector<std::string>& folder) {
     session.resume = true;
-    if (!folder.at(0).empty()) session.folder = folder[0];
+    resumed = folder.at(0);
     return true;
   };
   command
@@ -126,6 +128,20 @@ void add_identify(CLI::App& app, IdentifyRequest& recording, ExcitationRequest& 
   add_destination(*command, session);
 }
 
+// A flag whose value is optional takes the next word, even where that is the experiment's name, as
+// in `run --bound FILE`. This finds the word that cannot be its flag's value.
+std::string take_back_file(Assignments& flags, std::string& resumed) {
+  for (auto& [setting, values] : flags) {
+    for (std::string& value : values) {
+      if (setting->is_switch() && std::ranges::count(setting->choices, lower(value)) == 0)
+        return std::exchange(value, "true");
+    }
+  }
+  if (resumed.empty() || std::filesystem::is_directory(resumed))
+    refuse("Name the experiment to run: a TOML file, or one of {}.", shipped_experiments());
+  return std::exchange(resumed, "");
+}
+
 int dispatch(int argc, char** argv) {
   CLI::App app("Adaptive filtering by automatic differentiation.", "antiphase");
   app.set_version_flag("--version", [] {
@@ -137,16 +153,15 @@ int dispatch(int argc, char** argv) {
   app.require_subcommand(0, 1);
   Assignments flags;
   Session session;
-  std::string file;
+  std::string file, resumed;
   add_job(app, "anc", "Simulate active noise control; with no inputs, on synthetic ones", flags,
-          session);
+          session, resumed);
   add_job(app, "cancel",
           "Cancel an echo or an interference; with no inputs, compare six algorithms", flags,
-          session);
-  add_job(app, "run", "Run an experiment file; flags override it", flags, session)
+          session, resumed);
+  add_job(app, "run", "Run an experiment file; flags override it", flags, session, resumed)
       ->add_option("experiment", file,
-                   "A TOML file, or one that comes with the program: " + shipped_experiments())
-      ->required();
+                   "A TOML file, or one that comes with the program: " + shipped_experiments());
   IdentifyRequest recording;
   ExcitationRequest excitation;
   add_identify(app, recording, excitation, session);
@@ -176,7 +191,9 @@ int dispatch(int argc, char** argv) {
     return excitation.file.empty() ? identify_paths(recording, session)
                                    : write_excitation(excitation, recording, session);
   if (command == "merge") return merge(shards, session);
-  if (command == "run") file = experiment_file(file);
+  if (command == "run")
+    file = experiment_file(file.empty() ? take_back_file(flags, resumed) : file);
+  if (!resumed.empty()) session.folder = resumed;
   Plan plan = command == "run" ? parse_plan(file, io::read_file(file)) : Plan{command, {}, {}};
   plan.override_with(flags);
   return run_plan(plan, session);

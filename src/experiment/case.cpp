@@ -16,6 +16,7 @@
 #include "antiphase/experiment/step_search.hpp"
 #include "antiphase/experiment/training_choice.hpp"
 #include "antiphase/experiment/trials.hpp"
+#include "antiphase/experiment/validation.hpp"
 #include "antiphase/sim/survey.hpp"
 
 namespace antiphase {
@@ -221,16 +222,20 @@ Index Case::latency() const {
 }
 
 std::vector<Case> prepare(const std::vector<NamedExperiment>& experiments) {
+  std::vector<NamedExperiment> checked = experiments;
   Index runs = 0;
-  for (const NamedExperiment& wanted : experiments) runs += wanted.experiment.trials.value_or(1);
+  for (NamedExperiment& wanted : checked) {
+    wanted.experiment = validate(wanted.experiment);
+    runs += wanted.experiment.trials.value_or(1);
+  }
   if (runs > limits::kRuns) {
     refuse("The sweep has {} runs, past the limit of {}. Split it, or use fewer --trials.", runs,
            limits::kRuns);
   }
-  Preparer preparer(experiments);
+  Preparer preparer(checked);
   std::vector<Case> cases;
   cases.reserve(experiments.size());
-  for (const NamedExperiment& wanted : experiments) cases.push_back(preparer.prepare(wanted));
+  for (const NamedExperiment& wanted : checked) cases.push_back(preparer.prepare(wanted));
   return cases;
 }
 

@@ -4,6 +4,7 @@
 
 #include "antiphase/core/error.hpp"
 #include "antiphase/core/limits.hpp"
+#include "antiphase/experiment/validation.hpp"
 
 namespace antiphase {
 namespace {
@@ -33,10 +34,7 @@ std::vector<NamedExperiment> combinations(const NamedExperiment& base,
                                           const Assignments& assignments, Index room) {
   std::vector<NamedExperiment> cases{base};
   for (const auto& [setting, values] : assignments) {
-    if (!setting->suits(base.experiment.job)) {
-      refuse("--{} is a setting of {}, not of {}. Leave it out.", setting->name, setting->job,
-             base.experiment.job);
-    }
+    require_suitable(*setting, base.experiment.job);
     if (std::ssize(cases) * std::ssize(values) > room) {
       refuse("The sweep has more than {} cases. Split it, or list fewer values.", limits::kCases);
     }
@@ -64,7 +62,7 @@ std::vector<NamedExperiment> Plan::expand() const {
   std::vector<NamedExperiment> cases;
   for (const Variant& variant : variants.empty() ? std::vector<Variant>(1) : variants) {
     NamedExperiment base{variant.name, {}};
-    base.experiment.job = job;
+    base.experiment.job = job_named(job);
     const auto more =
         combinations(base, layered(settings, variant.settings), limits::kCases - std::ssize(cases));
     cases.insert(cases.end(), more.begin(), more.end());
