@@ -1,5 +1,5 @@
-# These three install no CMake package.
-foreach(name sndfile soxr matio)
+# These install no CMake package.
+foreach(name sndfile mpg123 soxr matio)
   if(NOT TARGET antiphase::${name})
     find_path(${name}_INCLUDE_DIR ${name}.h REQUIRED)
     find_library(${name}_LIBRARY ${name} REQUIRED)

@@ -24,6 +24,7 @@ requirements:
     - fmt 12.1.*
     - libhwy 1.4.*
     - libsndfile 1.2.*
+    - mpg123 1.*
     - libmatio 1.5.*
     - soxr 0.1.3.*
     - cli11 2.7.*

@@ -97,16 +97,21 @@ add_library(antiphase
   experiment/uncertainty.cpp
   experiment/trials.cpp
   io/audio.cpp
+  io/audio_container.cpp
   io/columns.cpp
   io/file.cpp
   io/fis.cpp
   io/input.cpp
   io/mat.cpp
+  io/mat_tree.cpp
+  io/mp3.cpp
   io/npy.cpp
+  io/octave.cpp
   io/paths.cpp
   io/pattern.cpp
   io/spool.cpp
   io/table.cpp
+  io/timing.cpp
   losses/typed_slope.cpp
   optim/schedules.cpp
   optim/step_range.cpp
@@ -151,7 +156,7 @@ precompile_headers(antiphase)
 target_include_directories(antiphase SYSTEM PUBLIC "$<BUILD_INTERFACE:${TORCH_INCLUDE_DIRS}>")
 target_link_libraries(antiphase
   PUBLIC antiphase_kernel torch
-  PRIVATE antiphase::sndfile antiphase::soxr antiphase::matio
+  PRIVATE antiphase::sndfile antiphase::mpg123 antiphase::soxr antiphase::matio
           $<BUILD_INTERFACE:tomlplusplus::tomlplusplus> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 if(ANTIPHASE_CUDA)

@@ -56,12 +56,15 @@ add_test_program(product_tests closed_loop
   experiment/plan_test.cpp
   experiment/reference_levels_test.cpp
   experiment/rig_test.cpp
+  experiment/stored_rates_test.cpp
   experiment/training_test.cpp
   experiment/validation_test.cpp
   io/audio_formats_test.cpp
   io/input_test.cpp
+  io/mat_test.cpp
   io/paths_test.cpp
   io/table_test.cpp
+  io/timing_test.cpp
   kernel/streaming_recordings_test.cpp
   losses/losses_test.cpp
   optim/cancellers_test.cpp

@@ -201,6 +201,7 @@ Inputs load_anc(Experiment& experiment) {
   require_consistent(experiment);
   AncFiles files = open_files(experiment);
   Inputs inputs;
+  inputs.take_rate_settings(experiment);
   Scene& scene = inputs.scene;
   // A recording's rate says nothing of the paths', so only the paths can set the rate of the run.
   inputs.needs_stored_rates = !experiment.rate;

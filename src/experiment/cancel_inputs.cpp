@@ -123,6 +123,7 @@ void generate_echo(Experiment& experiment, Inputs& inputs) {
 
 Inputs load_cancel(Experiment& experiment) {
   Inputs inputs;
+  inputs.take_rate_settings(experiment);
   if (experiment.reference.empty() && experiment.mixture.empty()) {
     generate_echo(experiment, inputs);
   } else {

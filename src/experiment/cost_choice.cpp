@@ -4,8 +4,8 @@
 #include <regex>
 
 #include "antiphase/core/limits.hpp"
+#include "antiphase/experiment/inputs.hpp"
 #include "antiphase/experiment/registry.hpp"
-#include "antiphase/io/paths.hpp"
 #include "antiphase/sim/weighting.hpp"
 
 namespace antiphase {
@@ -42,14 +42,17 @@ std::vector<double> mic_weights(std::string text, Index mics) {
   return weights;
 }
 
-FirMatrix weighting_filter(const std::string& name, double rate) {
+FirMatrix weighting_filter(const Experiment& experiment, double rate) {
+  const std::string& name = experiment.weighting;
   if (lower(name) == "a") return a_weighting(rate);
   const io::PathFile file = io::read_paths(name, "");
   if (file.paths.outputs * file.paths.inputs > 1 || file.paths.taps > limits::kWeightingTaps) {
     refuse("{} must be one filter of at most {} taps, which all microphones share.", name,
            limits::kWeightingTaps);
   }
-  return file.rate == 0 || file.rate == rate ? file.paths : io::resample_paths(file, rate);
+  return file.rate == 0 || file.rate == rate
+             ? file.paths
+             : io::resample_paths(file, rate, ringing_of(experiment));
 }
 
 }  // namespace
@@ -71,7 +74,7 @@ void choose_cost(Experiment& experiment, FilterSpec& filter) {
   if (!experiment.mic_weights.empty())
     filter.mic_weights = mic_weights(experiment.mic_weights, filter.mics());
   if (experiment.weighting.empty() || lower(experiment.weighting) == "none") return;
-  filter.weighting = weighting_filter(experiment.weighting, filter.rate);
+  filter.weighting = weighting_filter(experiment, filter.rate);
   filter.estimate = in_series(filter.estimate, *filter.weighting);
 }
 

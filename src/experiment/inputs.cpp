@@ -28,12 +28,19 @@ std::string rate_text(double stored, double rate) {
 
 }  // namespace
 
+void Inputs::take_rate_settings(const Experiment& experiment) {
+  ringing = ringing_of(experiment);
+  ignores_header_rates = experiment.header_rate == "ignore";
+}
+
 Source Inputs::add_signal(const std::string& role, const io::SignalFile& file) {
-  const Source& stored = file.source;
+  Source stored = file.source;
+  if (ignores_header_rates && file.rate_is_in_header) stored.rate = 0;
   if (needs_stored_rates && stored.rate == 0) refuse_unknown_rate(stored.name);
-  const Source source = differs_in_rate(stored.name, stored.rate, scene.rate)
-                            ? io::resample(stored, scene.rate)
-                            : stored;
+  Source source = differs_in_rate(stored.name, stored.rate, scene.rate)
+                      ? io::resample(stored, scene.rate)
+                      : stored;
+  source.rate = scene.rate;  // also for a file that stores none
   lines.push_back(
       {role, stored.name,
        fmt::format("{} x {}, {}, {:.4g} s", counted(stored.frames, "sample"),
@@ -49,14 +56,17 @@ Source Inputs::add_signal(const std::string& role, const io::SignalFile& file) {
 
 FirMatrix Inputs::add_paths(const std::string& role, const io::PathFile& file,
                             const std::string& input_noun) {
-  if (needs_stored_rates && file.rate == 0) refuse_unknown_rate(file.name);
+  const double rate = ignores_header_rates && file.rate_is_in_header ? 0 : file.rate;
+  if (needs_stored_rates && rate == 0) refuse_unknown_rate(file.name);
   const FirMatrix& paths = file.paths;
   lines.push_back({role, file.name,
                    fmt::format("{} x {} x {}, {}", counted(paths.outputs, "mic"),
                                counted(paths.inputs, input_noun), counted(paths.taps, "tap"),
-                               rate_text(file.rate, scene.rate))});
-  return differs_in_rate(file.name, file.rate, scene.rate) ? io::resample_paths(file, scene.rate)
-                                                           : paths;
+                               rate_text(rate, scene.rate))});
+  notes.insert(notes.end(), file.notes.begin(), file.notes.end());
+  return differs_in_rate(file.name, rate, scene.rate)
+             ? io::resample_paths(file, scene.rate, ringing)
+             : paths;
 }
 
 void Inputs::set_length(const std::vector<Source>& signals, std::optional<double> seconds) {

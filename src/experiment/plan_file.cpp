@@ -1,5 +1,6 @@
 #include "antiphase/experiment/plan_file.hpp"
 
+#include <fmt/ranges.h>
 #include <toml++/toml.h>
 #include <algorithm>
 #include <array>
@@ -7,6 +8,7 @@
 
 #include "antiphase/core/error.hpp"
 #include "antiphase/core/text.hpp"
+#include "antiphase/experiment/validation.hpp"
 
 namespace antiphase {
 namespace {
@@ -17,6 +19,8 @@ constexpr Index kPlanFormat = 2;
 Assignments format_1_behaviour() {
   return {{&find_setting("offsets"), {"keep"}},
           {&find_setting("length"), {"shortest"}},
+          {&find_setting("header-rate"), {"ignore"}},
+          {&find_setting("ringing"), {"cut"}},
           {&find_setting("same-estimate"), {"true"}}};
 }
 
@@ -43,7 +47,21 @@ void migrate_format_1(Plan& plan) {
   }
 }
 
+// TOML text is Unicode, but a file's name is any bytes. A name that is not UTF-8 is therefore saved
+// as { bytes = [47, 233, ...] }.
+const toml::array* bytes_in(const toml::node& node) {
+  const toml::table* table = node.as_table();
+  return table != nullptr && table->size() == 1 ? table->get_as<toml::array>("bytes") : nullptr;
+}
+
 std::string scalar_text(const toml::node& node) {
+  if (const toml::array* bytes = bytes_in(node)) {
+    std::string text;
+    for (const toml::node& byte : *bytes)
+      text +=
+          static_cast<char>(integer_in_range("A byte", std::to_string(byte.value_or(0)), 1, 255));
+    return text;
+  }
   if (const auto* text = node.as_string()) return text->get();
   if (const auto* integer = node.as_integer()) return std::to_string(integer->get());
   if (const auto* number = node.as_floating_point()) return fmt::format("{}", number->get());
@@ -90,12 +108,12 @@ class PlanReader {
           refuse("A newer Antiphase wrote this file. Upgrade to read it.");
         }
       } else if (key == "job") {
-        plan.job = one_of("job", scalar_text(node), {"anc", "cancel"});
+        plan.job = job_named(scalar_text(node));
       } else if (key == "variant" && node.is_array_of_tables()) {
         for (const toml::node& item : *node.as_array()) {
           plan.variants.push_back(read_variant(*item.as_table(), plan.variants.size() + 1));
         }
-      } else if (node.is_table() || node.is_array_of_tables()) {
+      } else if ((node.is_table() && bytes_in(node) == nullptr) || node.is_array_of_tables()) {
         refuse("'{}' is a table. Settings stand at the top, or under [[variant]].", key);
       } else {
         assign(plan.settings, key, node);
@@ -140,7 +158,21 @@ class PlanReader {
   Index line_ = 1;
 };
 
+// The TOML parser checks the encoding, even of a comment.
+bool is_utf8(std::string text) {
+  std::ranges::replace_if(text, [](unsigned char byte) { return byte < 128; }, 'x');
+  try {
+    return toml::parse("#" + text).empty();
+  } catch (const toml::parse_error&) {
+    return false;
+  }
+}
+
 std::string toml_string(const std::string& text) {
+  if (!is_utf8(text)) {
+    const std::vector<unsigned char> bytes(text.begin(), text.end());
+    return fmt::format("{{ bytes = [{}] }}", fmt::join(bytes, ", "));
+  }
   std::ostringstream out;
   out << toml::toml_formatter(toml::value(text), toml::format_flags::allow_unicode_strings);
   return out.str();

@@ -5,11 +5,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <fstream>
+#include <map>
 #include <mutex>
 
-#include <regex>
 #include "antiphase/core/error.hpp"
 #include "antiphase/io/columns.hpp"
+#include "audio_container.hpp"
+#include "mp3.hpp"
 
 namespace antiphase::io {
 namespace {
@@ -27,23 +30,34 @@ std::shared_ptr<SNDFILE> open_for_reading(const Path& path, SF_INFO& info) {
   return {file, sf_close};
 }
 
-// libsndfile shortens a cut-off file, and says so only in its log.
-void require_whole(const Path& path, SNDFILE* file) {
-  std::string log(16384, '\0');
-  log.resize(sf_command(file, SFC_GET_LOG_INFO, log.data(), static_cast<int>(log.size())));
-  if (log.find("Last page lacks an end-of-stream bit") != std::string::npos)
-    refuse("{} is cut off: it has no last page. Save or copy it again.", path.string());
-  static const std::regex mismatch(
-      R"((?:data|SSND|riff|Riff size|Data Size) *: (\d+) \(should be (\d+)\))");
-  std::smatch sizes;
-  if (!std::regex_search(log, sizes, mismatch)) return;
-  const double promised = std::stod(sizes[1]), found = std::stod(sizes[2]);
-  // Programs that write to a pipe put nearly the largest 32-bit size.
-  const bool unknown = promised >= 0x7F000000 && promised <= 0xFFFFFFFF;
-  // Some writers count the header in too.
-  if (!unknown && promised > found + 64)
-    refuse("{} is cut off: its header promises {} bytes, but it has {}. Save or copy it again.",
-           path.string(), promised, found);
+// Makes `info` describe the samples of a file whose header states too few, as if it had no header.
+void describe_as_raw(const Path& path, const SampleBytes& samples, SF_INFO& info) {
+  static const std::map<int, Index> kSampleBytes{
+      {SF_FORMAT_PCM_S8, 1}, {SF_FORMAT_PCM_U8, 1}, {SF_FORMAT_ULAW, 1},
+      {SF_FORMAT_ALAW, 1},   {SF_FORMAT_PCM_16, 2}, {SF_FORMAT_PCM_24, 3},
+      {SF_FORMAT_PCM_32, 4}, {SF_FORMAT_FLOAT, 4},  {SF_FORMAT_DOUBLE, 8}};
+  const int encoding = info.format & SF_FORMAT_SUBMASK;
+  if (!kSampleBytes.contains(encoding)) {
+    refuse("{} holds more samples than its header states. Save it again as uncompressed WAV.",
+           path.string());
+  }
+  // libsndfile names the byte order only where it is not the usual one of the container.
+  int order = info.format & SF_FORMAT_ENDMASK;
+  if (order == SF_ENDIAN_FILE) order = samples.big_endian ? SF_ENDIAN_BIG : SF_ENDIAN_LITTLE;
+  info.format = SF_FORMAT_RAW | encoding | order;
+  info.frames = samples.size / (info.channels * kSampleBytes.at(encoding));
+}
+
+std::shared_ptr<SNDFILE> open_samples(const Path& path, SF_INFO info,
+                                      const std::optional<SampleBytes>& raw) {
+  if (!raw) info = {};
+  auto file = open_for_reading(path, info);
+  if (raw) {
+    sf_count_t offset = raw->offset;
+    sf_command(file.get(), SFC_SET_RAW_START_OFFSET, &offset, sizeof offset);
+    sf_seek(file.get(), 0, SEEK_SET);
+  }
+  return file;
 }
 
 class Resampler {
@@ -89,23 +103,22 @@ class Resampler {
 
 Source open_audio(const Path& path) {
   require_file(path);
+  std::ifstream bytes(path, std::ios::binary);
+  const std::optional<SampleBytes> unfinished = check_audio_length(path.string(), bytes);
   SF_INFO info{};
-  require_whole(path, open_for_reading(path, info).get());
+  open_for_reading(path, info);
+  if ((info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_MPEG) return open_mp3(path);
+  if (unfinished) describe_as_raw(path, *unfinished, info);
   if (info.frames == 0) refuse("{} holds no samples. Record or save it again.", path.string());
   if (info.frames == SF_COUNT_MAX) {
     refuse("{} is cut off, or does not state its length. Save it again as WAV.", path.string());
   }
-  const auto open = [path](Index) -> Stream {
-    SF_INFO info{};
-    const auto file = open_for_reading(path, info);
+  const auto open = [path, info, unfinished](Index) -> Stream {
+    const auto file = open_samples(path, info, unfinished);
     return [path, file, info, position = Index{0}](Index count) mutable {
       Signal chunk(count, info.channels);
-      const Index read = sf_readf_double(file.get(), chunk.row(0), count);
-      // An MP3 file's length may be an estimate, from its size and bit rate.
-      const Index slack = (info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_MPEG
-                              ? std::max<Index>(1152, info.frames / 100)
-                              : 0;
-      if (read < std::min(count, info.frames - slack - position)) {
+      const Index wanted = std::clamp<Index>(info.frames - position, 0, count);
+      if (const Index read = sf_readf_double(file.get(), chunk.row(0), wanted); read < wanted) {
         refuse(
             "{} is cut off or damaged after {} of its {} samples. Copy it again, or save it as "
             "WAV.",

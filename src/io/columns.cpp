@@ -35,12 +35,12 @@ double time_unit(const Column& column) {
   const auto has = [&](std::initializer_list<const char*> wanted) {
     return std::ranges::any_of(wanted, [&](const char* word) { return words.contains(word); });
   };
-  if (has({"ms", "msec", "millis", "milliseconds"})) return 1e-3;
-  if (has({"us", "µs", "μs", "micros", "microseconds"})) return 1e-6;
-  if (has({"ns", "nanoseconds"})) return 1e-9;
-  if (has({"min", "minutes"})) return 60;
+  // A bare "s" is left out: it is as likely to name a secondary path.
+  for (const std::string& word : words) {
+    if (const double unit = seconds_in(word); unit > 0 && unit != 1) return unit;
+  }
   if (has({"sample", "samples", "index"})) return 0;
-  return has({"time", "t", "timestamp", "sec", "seconds"}) ? 1 : 0;
+  return has({"time", "t", "timestamp", "sec", "second", "seconds"}) ? 1 : 0;
 }
 
 double off_line(const Signal& cells, Index column, double step, Index row) {
@@ -68,8 +68,7 @@ double axis_step(const Table& table, Index column) {
 // Times are rounded when they are saved, which leaves the rate in doubt by the share `doubt`.
 // Within that, a rate is most likely one of audio's, or else a round number.
 double likely_rate(double rate, double doubt, double rows) {
-  std::vector<double> candidates{8000,  11025, 16000, 22050, 32000,
-                                 44100, 48000, 88200, 96000, 192000};
+  std::vector<double> candidates(kAudioRates.begin(), kAudioRates.end());
   std::ranges::sort(candidates, {}, [&](double candidate) { return std::abs(candidate - rate); });
   for (int digits = 1; digits <= 6; ++digits)
     candidates.push_back(*parse_number(fmt::format("{:.{}g}", rate, digits)));
@@ -90,6 +89,17 @@ void take_rate(const Table& table, Index column, double step, Selection& selecti
   selection.rate =
       likely_rate(1 / (step * (unit > 0 ? unit : 1)), 2 * wobble / (step * (rows - 1)), rows);
   selection.rate_is_stated = unit > 0 && step * unit != 1;
+}
+
+// A column that is headed as time wins over a rate in the header. So does an unlabelled one where
+// the header's interval was rounded, since many rows give more digits.
+void take_header_rate(double rate, Selection& selection) {
+  if (rate == 0 || selection.rate_is_stated) return;
+  // An interval of 1 is what LabVIEW writes for data that has no timing.
+  if (rate == 1 && selection.rate > 0) return;
+  const bool refined = rate != std::round(rate) && std::abs(selection.rate - rate) < 0.05 * rate;
+  if (!refined) selection.rate = rate;
+  selection.rate_is_stated = selection.rate_is_in_header = rate != 1;
 }
 
 std::vector<Index> columns_named(const std::vector<Column>& columns, const std::string& wanted) {
@@ -157,6 +167,7 @@ Selection select_columns(const std::string& name, Table table, const std::string
       picked.push_back(column);
     }
   }
+  take_header_rate(table.timing.rate, selection);
   if (picked.empty()) {
     refuse("{} only rises steadily, so it is a time axis and no signal. Name the signal instead.",
            name);

@@ -1,5 +1,6 @@
 #include "antiphase/io/file.hpp"
 
+#include <fcntl.h>
 #include <fmt/ranges.h>
 #include <unistd.h>
 
@@ -16,20 +17,26 @@ namespace {
 
 std::string last_failure() { return std::generic_category().message(errno); }
 
+[[noreturn]] void refuse_unwritten(const Path& path, const std::string& cause) {
+  refuse("Cannot write {}: {}. Choose another place with --out.", path.string(), cause);
+}
+
 }  // namespace
 
 void require_file(const Path& path) {
+  // This comes first, since opening a pipe waits until another program writes to it.
+  if (std::error_code missing; exists(path, missing) && !is_regular_file(path))
+    refuse("{} is a folder, a pipe or a device. Name a file.", path.string());
   if (!std::ifstream(path)) {
     refuse("Cannot open {}: {}. Check the name and the folder.", path.string(), last_failure());
   }
-  if (!is_regular_file(path)) refuse("{} is a folder or a device. Name a file.", path.string());
   if (file_size(path) == 0) refuse("{} is empty. Save or copy it again.", path.string());
 }
 
-std::string read_file(const Path& path) {
+std::string read_file(const Path& path, Index most_bytes) {
   require_file(path);
   const auto size = static_cast<Index>(file_size(path));
-  if (size > 8 * limits::kArrayValues + (1 << 20)) {
+  if (size > most_bytes) {
     refuse("{} has {} bytes, too many to read whole. Save it as audio, which is streamed.",
            path.string(), size);
   }
@@ -38,6 +45,23 @@ std::string read_file(const Path& path) {
     refuse("Cannot read {}: {}.", path.string(), last_failure());
   }
   return bytes;
+}
+
+std::string read_start(const Path& path) {
+  require_file(path);
+  std::string start(4096, '\0');
+  start.resize(
+      std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start)).gcount());
+  return start;
+}
+
+void sync_to_disk(const Path& path) {
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  // A file system that cannot sync a folder answers EINVAL.
+  const bool synced = file >= 0 && (fsync(file) == 0 || errno == EINVAL);
+  const std::string cause = last_failure();
+  if (file >= 0) close(file);
+  if (!synced) refuse_unwritten(path, cause);
 }
 
 FileWriter::FileWriter(Path path, bool append)
@@ -56,9 +80,7 @@ void FileWriter::sync() {
 void FileWriter::close() { check(std::fclose(file_.release()) == 0); }
 
 void FileWriter::check(bool succeeded) const {
-  if (!succeeded) {
-    refuse("Cannot write {}: {}. Choose another place with --out.", path_.string(), last_failure());
-  }
+  if (!succeeded) refuse_unwritten(path_, last_failure());
 }
 
 void write_file(const Path& path, std::string_view bytes) {
@@ -78,6 +100,7 @@ bool write_atomically(const Path& path, std::string_view bytes, bool replace) {
   const bool linked = !replace && link(draft.c_str(), path.c_str()) == 0;
   if (!linked && (replace || !exists(path))) {
     rename(draft, path);
+    sync_to_disk(absolute(path).parent_path());
     return true;
   }
   remove(draft);

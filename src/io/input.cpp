@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <fstream>
 #include <set>
 
 #include "antiphase/core/error.hpp"
@@ -13,6 +12,7 @@
 #include "antiphase/io/mat.hpp"
 #include "antiphase/io/npy.hpp"
 #include "antiphase/io/table.hpp"
+#include "mat_tree.hpp"
 
 namespace antiphase::io {
 namespace {
@@ -52,8 +52,8 @@ SignalFile open_table_or_array(const InputName& input, Format format) {
   Table table;
   double rate = 0;
   if (format == Format::kMat) {
-    const std::string variable = selector.substr(0, selector.find(':'));
-    selector.erase(0, variable.size() + 1);
+    const auto [variable, columns] = input.variable_and_columns();
+    selector = columns;
     MatVariable read = read_mat(input.file, variable);
     name = InputName{input.file, variable}.text();
     table = table_of(name, std::move(read.array));
@@ -64,11 +64,16 @@ SignalFile open_table_or_array(const InputName& input, Format format) {
         format == Format::kNpy ? table_of(name, parse_npy(name, bytes)) : parse_table(name, bytes);
   }
   put_time_down_the_rows(table);
+  const double start = table.timing.start;
   Selection selection = select_columns(name, std::move(table), selector);
   if (selection.rate_is_stated) rate = selection.rate;
   if (format != Format::kTable) selection.names.clear();
-  return {source_of(input.text(), std::move(selection.signal), rate), format, selection.names,
-          selection.rate};
+  return {source_of(input.text(), std::move(selection.signal), rate),
+          format,
+          selection.names,
+          selection.rate,
+          start,
+          selection.rate_is_in_header};
 }
 
 SignalFile open_channels(const InputName& input) {
@@ -95,14 +100,19 @@ InputName InputName::parse(const std::string& text) {
   return {text.substr(0, colon), std::string(trim(text.substr(colon + 1)))};
 }
 
+std::pair<std::string, std::string> InputName::variable_and_columns() const {
+  if (selector.find_first_not_of("0123456789,- ") == std::string::npos) return {"", selector};
+  const size_t colon = selector.find(':');
+  return {selector.substr(0, colon), colon == std::string::npos ? "" : selector.substr(colon + 1)};
+}
+
 Format format_of(const Path& file) {
-  require_file(file);
-  std::string start(64, ' ');
-  std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
+  const std::string start = read_start(file);
   const std::string extension = lower(file.extension().string());
   if (start.starts_with("\x93NUMPY") || extension == ".npy") return Format::kNpy;
-  if (start.starts_with("MATLAB 5.0") || start.starts_with("MATLAB 7.3")) return Format::kMat;
-  const bool binary = start.find('\0') != std::string::npos;
+  if (start.starts_with("MATLAB 5.0") || start.starts_with("MATLAB 7.3") || is_octave_text(start))
+    return Format::kMat;
+  const bool binary = start.find('\0') < 64;
   if (extension == ".mat" && binary)
     return Format::kMat;  // save -ascii writes text under this name
   if (std::set<std::string>{".csv", ".tsv", ".txt", ".dat"}.contains(extension))

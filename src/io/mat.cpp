@@ -1,15 +1,14 @@
 #include "antiphase/io/mat.hpp"
 
-#include <fmt/ranges.h>
 #include <matio.h>
 
 #include <algorithm>
-#include <cmath>
+#include <fstream>
 #include <memory>
 #include <mutex>
 
 #include "antiphase/core/error.hpp"
-#include "antiphase/core/text.hpp"
+#include "mat_tree.hpp"
 
 namespace antiphase::io {
 namespace {
@@ -20,7 +19,8 @@ using Variable = std::unique_ptr<matvar_t, decltype(&Mat_VarFree)>;
 std::mutex matio_mutex;
 std::string matio_complaint;
 
-// matio reports a cut-off file only through its log.
+// matio reports damage only through its log. It also complains there of what it merely cannot
+// read, such as a MATLAB string, so a complaint counts only against the value being read.
 void keep_complaint(int level, const char* message) {
   if (level <= MATIO_LOG_LEVEL_WARNING) matio_complaint = message;
 }
@@ -56,56 +56,78 @@ std::vector<double> values_of(const matvar_t& variable, Index size) {
   }
 }
 
-struct Entry {
-  std::string name;
-  std::vector<Index> shape;
-  bool numeric;
-  bool complex;
-
-  bool is_scalar() const { return numeric && std::ranges::count(shape, 1) == std::ssize(shape); }
-  bool is_rate() const {
-    const std::string key = lower(name);
-    return is_scalar() && (key == "fs" || key == "rate" || key == "sample_rate" || key == "sr");
+// After its header, a version 5 file is a row of elements, each a type, a size and that many bytes.
+bool ends_inside_an_element(const Path& path) {
+  constexpr Index kHeaderBytes = 128, kTagBytes = 8;
+  std::ifstream file(path, std::ios::binary);
+  const bool big_endian = file.seekg(kHeaderBytes - 2).get() == 'M';
+  const auto size = static_cast<Index>(file_size(path));
+  Index at = kHeaderBytes;
+  while (at + kTagBytes <= size) {
+    std::uint32_t bytes = 0;
+    file.seekg(at + 4).read(reinterpret_cast<char*>(&bytes), sizeof bytes);
+    at += kTagBytes + (big_endian ? __builtin_bswap32(bytes) : bytes);
   }
-  bool is_uncertainty() const { return is_scalar() && lower(name) == "uncertainty"; }
-};
+  return at > size;
+}
 
+// Lists a binary file as a tree, whose values are read only when they are asked for.
 class MatReader {
  public:
   explicit MatReader(const Path& path) : name_(path.string()) {
-    require_file(path);
     matio_complaint.clear();
     Mat_LogInitFunc("antiphase", keep_complaint);
     file_.reset(Mat_Open(path.c_str(), MAT_ACC_RDONLY));
-    if (!file_) refuse_damaged();
-    while (const Variable info{Mat_VarReadNextInfo(file_.get()), Mat_VarFree}) {
-      if (info->name == nullptr || info->dims == nullptr) continue;
-      entries_.push_back({info->name,
-                          {info->dims, info->dims + info->rank},
-                          info->class_type >= MAT_C_DOUBLE && info->class_type <= MAT_C_UINT64,
-                          info->isComplex != 0});
-    }
-    if (entries_.empty()) refuse_damaged();
-  }
-
-  const std::vector<Entry>& entries() const { return entries_; }
-
-  Array read(const Entry& entry) {
-    const std::string label = name_ + ":" + entry.name;
-    if (!entry.numeric) {
-      refuse("{} is a struct, a cell, text or sparse. Save it as a plain numeric array.", label);
-    }
-    if (entry.complex) refuse("{} holds complex numbers. Save real samples.", label);
-    const Index size = checked_size(label, entry.shape);
-    const Variable variable{Mat_VarRead(file_.get(), entry.name.c_str()), Mat_VarFree};
-    if (!variable || variable->data == nullptr || !matio_complaint.empty() ||
-        variable->nbytes < size * Mat_SizeOfClass(variable->class_type)) {
+    if (!file_ || (Mat_GetVersion(file_.get()) == MAT_FT_MAT5 && ends_inside_an_element(path)))
       refuse_damaged();
+    while (Variable info{Mat_VarReadNextInfo(file_.get()), Mat_VarFree}) {
+      // MATLAB keeps the contents of its objects in a variable with no name.
+      if (info->name != nullptr && *info->name != '\0')
+        root_.children.push_back(node_of(info.get(), info->name, 0));
+      variables_.push_back(std::move(info));
     }
-    return from_column_major({entry.shape, values_of(*variable, size)});
+    if (variables_.empty()) refuse_damaged();
   }
+
+  const MatNode& root() const { return root_; }
 
  private:
+  MatNode node_of(matvar_t* info, const char* name, int depth) {
+    MatNode node{name == nullptr ? "" : name, MatNode::Kind::kOther};
+    if (info == nullptr || info->dims == nullptr || depth > kMostMatDepth) return node;
+    node.shape.assign(info->dims, info->dims + info->rank);
+    const size_t members = info->data == nullptr ? 0 : info->nbytes / sizeof(matvar_t*);
+    if (info->class_type == MAT_C_CELL) {
+      node.kind = MatNode::Kind::kCell;
+      for (size_t i = 0; i < members; ++i)
+        node.children.push_back(node_of(Mat_VarGetCell(info, static_cast<int>(i)), "", depth + 1));
+    } else if (info->class_type == MAT_C_STRUCT) {
+      const size_t fields = Mat_VarGetNumberOfFields(info);
+      node.kind = members == fields ? MatNode::Kind::kStruct : MatNode::Kind::kStructArray;
+      if (members != fields && fields > 0) node.children.resize(ceil_div(members, fields));
+      for (size_t i = 0; fields > 0 && i < members; ++i) {
+        MatNode& element = members == fields ? node : node.children[i / fields];
+        element.children.push_back(
+            node_of(Mat_VarGetStructFieldByIndex(info, i % fields, i / fields),
+                    Mat_VarGetStructFieldnames(info)[i % fields], depth + 1));
+      }
+    } else if (info->class_type >= MAT_C_DOUBLE && info->class_type <= MAT_C_UINT64) {
+      node.kind = info->isComplex != 0 ? MatNode::Kind::kComplex : MatNode::Kind::kNumbers;
+      node.read = [this, info](Index size) { return read(*info, size); };
+    }
+    return node;
+  }
+
+  std::vector<double> read(matvar_t& variable, Index size) {
+    matio_complaint.clear();
+    if ((variable.data == nullptr && Mat_VarReadDataAll(file_.get(), &variable) != 0) ||
+        variable.data == nullptr || !matio_complaint.empty() ||
+        variable.nbytes < size * Mat_SizeOfClass(variable.class_type)) {
+      refuse_damaged();
+    }
+    return values_of(variable, size);
+  }
+
   [[noreturn]] void refuse_damaged() const {
     refuse("{} is cut off, damaged or no MATLAB file{}. Save it again with save -v7.", name_,
            matio_complaint.empty() ? "" : " (" + matio_complaint + ")");
@@ -114,54 +136,26 @@ class MatReader {
   std::scoped_lock<std::mutex> lock_{matio_mutex};
   std::string name_;
   std::unique_ptr<mat_t, decltype(&Mat_Close)> file_{nullptr, Mat_Close};
-  std::vector<Entry> entries_;
+  std::vector<Variable> variables_;
+  MatNode root_;
 };
 
-const Entry& choose(const Path& path, const std::vector<Entry>& entries,
-                    const std::string& wanted) {
-  std::vector<const Entry*> matches;
-  std::vector<std::string> listed;
-  for (const Entry& entry : entries) {
-    listed.push_back(fmt::format("{} ({})", entry.name, fmt::join(entry.shape, "x")));
-    if (wanted.empty() ? entry.numeric && !entry.is_scalar() : entry.name == wanted) {
-      matches.push_back(&entry);
-    }
-  }
-  if (matches.size() == 1) return *matches[0];
-  if (!wanted.empty()) {
-    refuse("{} has no variable '{}'. Name one of: {}.", path.string(), wanted,
-           fmt::join(listed, ", "));
-  }
-  const auto is_data = [](const Entry& entry) {
-    return !entry.is_rate() && !entry.is_uncertainty();
-  };
-  if (std::ranges::count_if(entries, is_data) == 1) return *std::ranges::find_if(entries, is_data);
-  refuse("{0} holds several variables: {1}. Name the one to read, as in '{0}:NAME'.", path.string(),
-         fmt::join(listed, ", "));
+template <class Use>
+auto with_tree(const Path& path, const Use& use) {
+  if (!is_octave_text(read_start(path))) return use(MatReader(path).root());
+  const std::string text = read_file(path);
+  return use(parse_octave_text(path.string(), text));
 }
 
 }  // namespace
 
 MatVariable read_mat(const Path& path, const std::string& variable) {
-  MatReader reader(path);
-  MatVariable result{reader.read(choose(path, reader.entries(), variable))};
-  const auto rate = std::ranges::find_if(reader.entries(), &Entry::is_rate);
-  if (rate != reader.entries().end()) result.rate = reader.read(*rate).values[0];
-  if (!std::isfinite(result.rate) || result.rate < 0)
-    refuse("{} states the rate {}. Mend or remove that variable.", path.string(), result.rate);
-  const auto uncertainty = std::ranges::find_if(reader.entries(), &Entry::is_uncertainty);
-  if (uncertainty != reader.entries().end()) {
-    const double share = reader.read(*uncertainty).values[0];
-    if (std::isfinite(share) && share >= 0) result.uncertainty = share;
-  }
-  return result;
+  return with_tree(
+      path, [&](const MatNode& root) { return read_variable(path.string(), root, variable); });
 }
 
 std::vector<std::string> mat_variable_names(const Path& path) {
-  const MatReader reader(path);
-  std::vector<std::string> names;
-  for (const Entry& entry : reader.entries()) names.push_back(entry.name);
-  return names;
+  return with_tree(path, leaf_names);
 }
 
 void write_mat(const Path& path, const std::string& variable, const MatVariable& contents) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <ranges>
 
 #include "antiphase/core/error.hpp"
 #include "antiphase/core/limits.hpp"
@@ -31,15 +32,47 @@ void require_within_limits(const std::string& name, Index mics, Index sources, I
   checked_size(name, {mics, sources, taps});
 }
 
-MatVariable read_array(const std::string& name) {
+// The responses from time zero on. Measuring programs save up to a second of noise before that.
+Signal from_time_zero(const SignalFile& file, std::vector<std::string>& notes) {
+  const Source& source = file.source;
+  if (file.start < 0 && source.rate == 0) {
+    refuse(
+        "{} starts at {:g} s, but states no sample interval. Add a line such as 'Sample rate: "
+        "48000' above the numbers.",
+        source.name, file.start);
+  }
+  constexpr double kFarthest = 1e15;  // samples, so that any start fits an Index
+  const Index lead = std::llround(std::clamp(-file.start * source.rate, -kFarthest, kFarthest));
+  require_within_limits(source.name, source.channels, 1, std::max<Index>(source.frames - lead, 1));
+  Signal stored = source.open(0)(source.frames);
+  if (lead == 0) return stored;
+  const Index early = std::clamp<Index>(lead, 0, stored.frames);
+  const double share = energy(stored.slice(0, early).values) / energy(stored.values);
+  if (share > 0.5 || early == stored.frames) {
+    refuse(
+        "{} starts at {:g} s, which puts most of the response before the sound was played. "
+        "Measure it with a timing reference, or correct its start time.",
+        source.name, file.start);
+  }
+  if (share > 0.01) {
+    notes.push_back(
+        fmt::format("{:.0f}% of the energy in {} lies before its time zero, and is left "
+                    "out. Check that it was measured with a timing reference.",
+                    100 * share, source.name));
+  }
+  return stored.slice(lead, stored.frames - lead);
+}
+
+MatVariable read_array(const std::string& name, PathFile& set) {
   const InputName input = InputName::parse(name);
   const Format format = format_of(input.file);
-  if (format == Format::kMat) return read_mat(input.file, input.selector);
+  if (format == Format::kMat && input.variable_and_columns().second.empty())
+    return read_mat(input.file, input.selector);
   if (format == Format::kNpy && input.selector.empty())
     return {parse_npy(name, read_file(input.file))};
-  const Source source = open_signal(name).source;
-  require_within_limits(name, source.channels, 1, source.frames);
-  return {{{source.frames, source.channels}, source.open(0)(source.frames).values}, source.rate};
+  const SignalFile file = open_signal(name);
+  set.rate_is_in_header = file.rate_is_in_header;
+  return {from_time_zero(file, set.notes).array(), file.source.rate};
 }
 
 Axes parse_axes(const std::string& text) {
@@ -128,6 +161,41 @@ FirMatrix arrange(const std::string& name, Array array, Axes axes, const InputGr
   return paths;
 }
 
+// libsoxr's filter has died away after this many samples at the lower of the two rates.
+constexpr double kRingingSamples = 128;
+
+// The zeros to put before a path so that its ringing is seen. They must last a whole number of
+// samples at the new rate too, or as nearly as the ratio allows.
+Index leading_zeros(double ratio) {
+  const auto least = static_cast<Index>(std::ceil(kRingingSamples / std::min(ratio, 1.0)));
+  return *std::ranges::min_element(std::views::iota(least, least + 4096), {}, [&](Index zeros) {
+    return std::max(std::abs(std::remainder(static_cast<double>(zeros) * ratio, 1)), 1e-9);
+  });
+}
+
+// A causal path has no taps before tap 0, so the ringing there is folded forwards. The input that
+// tap −k would need is extrapolated as x[n + k] ≈ 2·x[n] − x[n − k]. That keeps the gain and the
+// delay at low frequencies, and a lone tap at 0 stays exactly that.
+void fold_leading_ringing(std::span<double> response, Index first_tap) {
+  for (Index k = 1; k <= first_tap && first_tap + k < std::ssize(response); ++k) {
+    response[first_tap] += 2 * response[first_tap - k];
+    response[first_tap + k] -= response[first_tap - k];
+  }
+}
+
+// The length past which the ringing, and its sum, are 60 dB below the path.
+Index audible_taps(std::span<const double> response, Index least) {
+  const double floor = 1e-6 * energy(response);
+  double tail = 0, sum = 0;
+  Index taps = std::ssize(response);
+  for (; taps > least; --taps) {
+    tail += response[taps - 1] * response[taps - 1];
+    sum += response[taps - 1];
+    if (std::max(tail, sum * sum) > floor) break;
+  }
+  return taps;
+}
+
 }  // namespace
 
 PathFile read_paths(const std::string& pattern, const std::string& axes) {
@@ -136,7 +204,7 @@ PathFile read_paths(const std::string& pattern, const std::string& axes) {
   PathFile file{pattern, {}};
   Index taps = 0;
   for (const std::string& name : grid.names) {
-    MatVariable read = read_array(name);
+    MatVariable read = read_array(name, file);
     const FirMatrix& part =
         parts.emplace_back(arrange(name, std::move(read.array), parse_axes(axes), grid));
     if (parts.size() == 1) file.rate = read.rate;
@@ -164,20 +232,28 @@ PathFile read_paths(const std::string& pattern, const std::string& axes) {
   return file;
 }
 
-FirMatrix resample_paths(const PathFile& file, double rate) {
+FirMatrix resample_paths(const PathFile& file, double rate, Ringing ringing) {
   const FirMatrix& paths = file.paths;
   const double ratio = rate / file.rate;
-  const auto taps = static_cast<Index>(std::ceil(static_cast<double>(paths.taps) * ratio));
-  require_within_limits(file.name, paths.outputs, paths.inputs, taps);
-  FirMatrix result(paths.outputs, paths.inputs, taps);
+  const auto least = static_cast<Index>(std::ceil(static_cast<double>(paths.taps) * ratio));
+  require_within_limits(file.name, paths.outputs, paths.inputs, least);
+  const Index zeros = ringing == Ringing::kKeep ? leading_zeros(ratio) : 0;
+  const Index margin = std::llround(static_cast<double>(zeros) * ratio);
+  FirMatrix result(paths.outputs, paths.inputs, least + margin);
+  Index taps = least;
   for (Index filter = 0; filter < paths.outputs * paths.inputs; ++filter) {
-    Signal response(paths.taps, 1);
-    std::copy_n(&paths.values[filter * paths.taps], paths.taps, response.row(0));
-    response = resample(source_of(file.name, response, file.rate), rate).open(0)(taps);
+    Signal response(zeros + paths.taps, 1);
+    std::copy_n(&paths.values[filter * paths.taps], paths.taps, response.row(zeros));
+    response =
+        resample(source_of(file.name, response, file.rate), rate).open(0)(margin + result.taps);
+    fold_leading_ringing(response.values, margin);
+    const std::span<const double> causal = std::span(response.values).subspan(margin);
+    taps = std::max(taps, audible_taps(causal, least));
     // Fewer taps add up to less, so each must be larger to keep the gain.
-    for (Index l = 0; l < taps; ++l) result.values[filter * taps + l] = response(l, 0) / ratio;
+    for (Index l = 0; l < result.taps; ++l)
+      result.values[filter * result.taps + l] = causal[l] / ratio;
   }
-  return result;
+  return result.tap_range(0, std::min(taps, limits::kTaps));
 }
 
 }  // namespace antiphase::io

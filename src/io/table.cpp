@@ -121,6 +121,11 @@ char settle_lone_comma(const std::string& name, std::span<const Line> lines) {
 
 // The separator that yields the most numbers in a typical line.
 char find_separator(const std::string& name, std::span<const Line> lines, const Line& typical) {
+  // One column of numbers may stand beside an empty one, as LabVIEW leaves that for time.
+  const auto has_tabs = [](const Line& line) { return trim(line.text).find('\t') != kNone; };
+  if (typical.text.starts_with('\t') && is_number(typical.text) &&
+      std::ranges::any_of(lines, has_tabs))
+    return '\t';
   if (typical.text.find(',') != kNone && is_number(typical.text))
     return settle_lone_comma(name, lines);
   const auto numbers = [](const Line& line, char separator) {
@@ -156,6 +161,14 @@ bool starts_as_number(std::string_view cell) {
   return std::regex_search(std::string(cell.substr(0, 60)), form);
 }
 
+// How accountants write a negative number: (0.1) or 0.1-.
+bool is_ledger_negative(std::string_view cell) {
+  if (cell.starts_with('(') && cell.ends_with(')'))
+    return cell.find_first_of(".,") != kNone && is_number(cell.substr(1, cell.size() - 2));
+  return cell.ends_with('-') && starts_as_number(cell) &&
+         is_number(cell.substr(0, cell.size() - 1));
+}
+
 enum class Kind : std::uint8_t { kHeading, kDamaged, kNumbers };
 
 // Judged by the columns that hold numbers in the typical line. Words beside a fraction are damaged
@@ -169,7 +182,7 @@ Kind kind_of(const Cells& cells, const Cells& typical) {
     if (!is_number(typical[i])) continue;
     const std::string_view cell = i < cells.size() ? cells[i] : "";
     const auto number = cell_number(cell);
-    if (marks_missing(cell)) return Kind::kDamaged;
+    if (marks_missing(cell) || is_ledger_negative(cell)) return Kind::kDamaged;
     gaps = gaps || cell.empty();
     words = words || (!number && !cell.empty());
     fractions = fractions || (number && *number != std::round(*number));
@@ -189,14 +202,21 @@ bool is_numbered_header(const Cells& cells, const Cells& typical) {
          });
 }
 
+bool is_label(const Cells& cells, size_t column) {
+  return column < cells.size() && !cells[column].empty() && !is_number(cells[column]);
+}
+
 size_t first_data_line(std::span<const Line> lines, char separator, const Cells& typical) {
   size_t first = 0;
   for (size_t i = 0; i < lines.size(); ++i) {
     const Cells cells = cells_of(lines[i].text, separator);
     if (i == 0 && is_numbered_header(cells, typical)) return 1;
     const Kind kind = lines[i].is_comment() ? Kind::kHeading : kind_of(cells, typical);
-    if (kind == Kind::kNumbers) break;
-    if (kind == Kind::kHeading) first = i + 1;
+    const bool timing = kind != Kind::kHeading && is_timing_line(lines[i].text, separator);
+    if (kind == Kind::kHeading || (kind == Kind::kDamaged && timing)) first = i + 1;
+    // A label before numbers, as in "Samples,200,200", is data unless a heading comes after it.
+    const bool labelled = timing || (typical[0].empty() && is_label(cells, 0));
+    if (kind == Kind::kNumbers && !labelled) break;
   }
   return first;
 }
@@ -207,7 +227,7 @@ std::vector<Column> columns_under(std::span<const Line> above, char separator, s
   for (size_t taken = 0; taken < std::min<size_t>(above.size(), 3); ++taken) {
     const Line& line = above[above.size() - 1 - taken];
     Cells cells = cells_of(line.is_comment() ? trim(line.text).substr(1) : line.text, separator);
-    if (cells.size() < width) {
+    if (cells.size() < width || is_timing_line(line.text, separator)) {
       if (taken > 0) break;
       continue;
     }
@@ -218,6 +238,25 @@ std::vector<Column> columns_under(std::span<const Line> above, char separator, s
     }
   }
   return columns;
+}
+
+// Some oscilloscopes put the header beside the first rows of data: a column of labels and one of
+// their values, both empty further down. These are the columns of such values.
+std::vector<size_t> header_columns(const Cells& first_row, const Cells& typical) {
+  std::vector<size_t> columns;
+  for (size_t i = 1; i < typical.size(); ++i) {
+    if (typical[i - 1].empty() && typical[i].empty() && is_label(first_row, i - 1))
+      columns.push_back(i);
+  }
+  return columns;
+}
+
+StatedTiming timing_in(std::span<const Line> lines, size_t count, char separator) {
+  constexpr size_t kLongestHeader = 1000;
+  std::vector<std::string_view> header;
+  for (const Line& line : lines.first(std::min({count, lines.size(), kLongestHeader})))
+    header.push_back(line.text);
+  return stated_timing(header, separator);
 }
 
 // What one column has held so far.
@@ -284,7 +323,16 @@ Table parse_table(const std::string& name, std::string_view text) {
     }
     ++row;
   }
-  for (Index i = 0; i < width; ++i) table.columns[i].is_text = !seen[i].number;
+  // Cells such as "0.5 V" are a signal that cannot be read, which must not be skipped as text. In
+  // the first column they are more likely times or labels.
+  for (Index i = 0; i < width; ++i) {
+    const bool with_unit = i > 0 && i < std::ssize(typical) && starts_as_number(typical[i]);
+    table.columns[i].is_text = !seen[i].number && !with_unit;
+  }
+  constexpr size_t kRowsOfHeaderBeside = 32;
+  const auto beside = header_columns(cells_of(data[0].text, separator), typical);
+  for (const size_t column : beside) table.columns[column].is_text = true;
+  table.timing = timing_in(lines, first + (beside.empty() ? 0 : kRowsOfHeaderBeside), separator);
   return table;
 }
 

@@ -38,6 +38,10 @@ TEST_F(AudioFormats, EachGivesTheSameSignalOnTimeAndIsRefusedIfCutOff) {
            {"64.wav", SF_FORMAT_WAV | SF_FORMAT_DOUBLE, 1e-15},
            {"long.wav", SF_FORMAT_RF64 | SF_FORMAT_FLOAT, 1e-7},
            {"a.aiff", SF_FORMAT_AIFF | SF_FORMAT_PCM_16, 2e-4},
+           {"big-endian.wav", SF_FORMAT_WAV | SF_FORMAT_PCM_16 | SF_ENDIAN_BIG, 2e-4},
+           {"a.w64", SF_FORMAT_W64 | SF_FORMAT_PCM_16, 2e-4},
+           {"a.caf", SF_FORMAT_CAF | SF_FORMAT_PCM_16, 2e-4},
+           {"a.au", SF_FORMAT_AU | SF_FORMAT_PCM_16, 2e-4},
            {"声.flac", SF_FORMAT_FLAC | SF_FORMAT_PCM_24, 1e-6},
            {"a.ogg", SF_FORMAT_OGG | SF_FORMAT_VORBIS, 0.1},
            {"a.mp3", SF_FORMAT_MPEG | SF_FORMAT_MPEG_LAYER_III, 0.1}}) {
@@ -51,6 +55,81 @@ TEST_F(AudioFormats, EachGivesTheSameSignalOnTimeAndIsRefusedIfCutOff) {
         }),
         testing::AnyOf(HasSubstr("cut off"), HasSubstr("no samples")))
         << name;
+  }
+}
+
+Signal read(const std::string& name) { return read_all(io::open_signal(name).source); }
+
+TEST_F(AudioFormats, ACutOffFileIsRefusedHoweverLongItsHeader) {
+  Random random(21);
+  for (const int container : {SF_FORMAT_WAV, SF_FORMAT_AIFF, SF_FORMAT_CAF}) {
+    const std::string whole =
+        io::read_file(save_as("a", container | SF_FORMAT_FLOAT, random_signal(random, 100, 256)));
+    EXPECT_EQ(read("a").frames, 100);
+    EXPECT_THAT(refusal([&] { read(save("a", whole.substr(0, whole.size() - 2000))); }),
+                HasSubstr("cut off"));
+  }
+}
+
+TEST_F(AudioFormats, AHeaderThatStatesTooLittleLosesNothing) {
+  for (const auto& [format, id, big_endian] :
+       {std::tuple{SF_FORMAT_WAV | SF_FORMAT_PCM_16, "data", false},
+        {SF_FORMAT_WAVEX | SF_FORMAT_PCM_24, "data", false},
+        {SF_FORMAT_WAV | SF_FORMAT_FLOAT, "data", false},
+        {SF_FORMAT_AIFF | SF_FORMAT_PCM_16, "SSND", true}}) {
+    std::string bytes = io::read_file(save_as("whole", format, two_tones()));
+    for (const std::uint32_t size : {0U, 4808U, 0x7FFFFFFFU, 0xFFFFFFFFU}) {
+      if (big_endian && size > 4808) continue;
+      const std::uint32_t stored = big_endian ? __builtin_bswap32(size) : size;
+      for (const size_t at : {size_t{4}, bytes.find(id) + 4})
+        bytes.replace(at, 4, reinterpret_cast<const char*>(&stored), 4);
+      EXPECT_TRUE(read(save("a", bytes)).values == read("whole").values) << format << " " << size;
+    }
+  }
+}
+
+TEST_F(AudioFormats, TagsAfterTheSamplesAreNoSamples) {
+  const std::string whole = io::read_file(save_wav("a.wav", two_tones(), 16000));
+  for (const std::string& tail : {std::string("LIST\4\0\0\0INFO", 12), std::string(300, '\0'),
+                                  "TAG" + std::string(125, ' ')}) {
+    EXPECT_EQ(read(save("a.wav", whole + tail)).frames, 16000);
+  }
+}
+
+TEST_F(AudioFormats, JoinedFilesAreNeverReadAsTheFirstAlone) {
+  for (const int format : {SF_FORMAT_WAV | SF_FORMAT_PCM_16, SF_FORMAT_OGG | SF_FORMAT_VORBIS}) {
+    const std::string one = io::read_file(save_as("a", format, two_tones()));
+    EXPECT_THAT(refusal([&] { read(save("a", one + one)); }), HasSubstr("joined"));
+  }
+  const std::string one =
+      io::read_file(save_as("a", SF_FORMAT_MPEG | SF_FORMAT_MPEG_LAYER_III, two_tones()));
+  EXPECT_GE(read(save("a.mp3", one + one)).frames, 32000);
+}
+
+// An estimate from the first frame's bit rate is too short after a loud start, and too long after a
+// silent one.
+TEST_F(AudioFormats, AnMp3WithNoLengthHeaderIsReadToItsEnd) {
+  Random random(22);
+  for (const Index start : {0, 4000, 40000}) {
+    Signal signal = random_signal(random, 8000, 1).slice(-start, 48000);
+    for (double& value : signal.values) value *= 0.1;
+    const std::string bytes =
+        io::read_file(save_as("a.mp3", SF_FORMAT_MPEG | SF_FORMAT_MPEG_LAYER_III, signal));
+    // The first frame holds the length, and the next one starts with the same two bytes.
+    const size_t second = bytes.find(bytes.substr(0, 2), bytes.find("LAME") + 36);
+    const Signal bare = read(save("bare.mp3", bytes.substr(second)));
+    // Only the header tells a decoder of the encoder's delay and padding.
+    constexpr Index kCodecDelay = 1105;
+    EXPECT_THAT(bare.frames - signal.frames, AllOf(testing::Ge(kCodecDelay), testing::Le(2304)));
+    EXPECT_LT(relative_error(bare.slice(kCodecDelay, 48000).values, read("a.mp3").values), 1e-4);
+  }
+}
+
+TEST_F(AudioFormats, APipeWithNoWriterIsRefusedAtOnce) {
+  ASSERT_EQ(shell("mkfifo pipe.wav"), 0);
+  for (const char* command : {"anc --reference", "anc --weights", "run"}) {
+    EXPECT_EQ(shell(fmt::format("timeout 20 antiphase {} pipe.wav", command)), 2) << command;
+    EXPECT_THAT(printed, HasSubstr("a pipe"));
   }
 }
 

@@ -1,5 +1,7 @@
 #include "antiphase/io/paths.hpp"
 
+#include <complex>
+#include <numbers>
 #include <numeric>
 
 #include "antiphase/io/input.hpp"
@@ -89,6 +91,27 @@ TEST_F(Paths, ResamplingKeepsTheGainAndTheDelay) {
   const std::vector<double> taps = io::resample_paths(file, 16000).values;
   EXPECT_NEAR(std::accumulate(taps.begin(), taps.end(), 0.0), 0.5, 1e-3);
   EXPECT_EQ(std::ranges::max_element(taps) - taps.begin(), 200);
+}
+
+TEST_F(Paths, ResamplingKeepsTheResponseOfAPathThatStartsOrEndsAbruptly) {
+  const auto at_200_hz = [](const FirMatrix& path, double rate) {
+    std::complex<double> sum;
+    for (Index l = 0; l < path.taps; ++l)
+      sum += path(0, 0, l) *
+             std::polar(1.0, -2 * std::numbers::pi * 200 * static_cast<double>(l) / rate);
+    return sum;
+  };
+  for (const auto& [from, to] :
+       {std::pair{16000.0, 48000.0}, {48000, 16000}, {44100, 16000}, {7990.3, 8000}}) {
+    for (const auto& [taps, peak] :
+         {std::pair{1, 0}, {64, 0}, {64, 1}, {64, 2}, {64, 5}, {64, 63}}) {
+      io::PathFile file{"s", FirMatrix(1, 1, taps), from};
+      file.paths(0, 0, peak) = 1;
+      EXPECT_LT(std::abs(at_200_hz(io::resample_paths(file, to), to) - at_200_hz(file.paths, from)),
+                0.005)
+          << from << " to " << to << ", tap " << peak << " of " << taps;
+    }
+  }
 }
 
 TEST_F(RealPaths, EverySetLoads) {

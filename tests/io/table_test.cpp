@@ -51,6 +51,12 @@ TEST(Table, NeverDropsABadValueOfOneColumn) {
         << title;
 }
 
+TEST(Table, NeverDropsARowOrAColumnOfNumbersInAnotherForm) {
+  for (const char* row : {"(0.5),(0.25)", "0.5-,0.25-"})
+    EXPECT_THAT(why(fmt::format("a,b\n{}\n0.8,0.1\n0.3,0.2\n", row)), HasSubstr("line 2")) << row;
+  EXPECT_THAT(why("a,b\n0.5,0.1 V\n0.8,0.3 V\n0.2,0.2 V\n"), HasSubstr("holds '0.1 V'"));
+}
+
 TEST(Table, FindsTheRateBehindRoundedTimes) {
   for (const auto& [rate, digits, rows] : {std::tuple{8000, 4, 8},
                                            {8000, 4, 400},

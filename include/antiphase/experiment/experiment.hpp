@@ -20,7 +20,7 @@ struct Experiment {
   std::string primary_axes, secondary_axes;
   std::string noise, channels;
   std::optional<double> rate, seconds;
-  std::string length, offsets;
+  std::string length, offsets, ringing, header_rate;
   std::string primary_denominator, secondary_denominator;
 
   std::string control, feedback, feedback_denominator, feedback_estimate, neutralize, distortion;

@@ -51,6 +51,11 @@ struct Inputs {
 
   /// Whether the rate came from the files, so that one which stores none is in doubt.
   bool needs_stored_rates = false;
+  io::Ringing ringing = io::Ringing::kKeep;
+  bool ignores_header_rates = false;
+
+  /// Takes the settings that say how files are brought to the scene's rate.
+  void take_rate_settings(const Experiment& experiment);
 
   /// Brings a file to the scene's rate, and adds its line.
   Source add_signal(const std::string& role, const io::SignalFile& file);
@@ -63,6 +68,10 @@ struct Inputs {
   void follow_recording(const Source& recording, std::vector<Source> others,
                         const Experiment& experiment);
 };
+
+inline io::Ringing ringing_of(const Experiment& experiment) {
+  return experiment.ringing == "cut" ? io::Ringing::kCut : io::Ringing::kKeep;
+}
 
 [[noreturn]] void refuse_unknown_rate(const std::string& name);
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "antiphase/core/types.hpp"
+#include "antiphase/io/timing.hpp"
 
 /// Which columns of a table or array are signals, and which only count time.
 namespace antiphase::io {
@@ -20,16 +21,19 @@ struct Column {
 struct Table {
   Signal cells;
   std::vector<Column> columns;
+  StatedTiming timing = {};
 };
 
 struct Selection {
   Signal signal;
   /// "RESP", or "column 2" where there is no header.
   std::vector<std::string> names;
-  /// The rate that a time column implies, or 0.
+  /// The rate that a time column or the header implies, or 0.
   double rate = 0;
-  /// Whether a header says that the column is time. Otherwise the rate is only a guess.
+  /// Whether the header states the rate, or calls the column time. Otherwise it is only a guess.
   bool rate_is_stated = false;
+  /// Whether it is a line of the header that states it.
+  bool rate_is_in_header = false;
 };
 
 /// The columns that `selector` lists by name, by number from 1, or as a range such as "2-6".

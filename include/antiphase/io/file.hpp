@@ -6,15 +6,21 @@
 #include <string>
 #include <string_view>
 
+#include "antiphase/core/limits.hpp"
 #include "antiphase/core/types.hpp"
 
 namespace antiphase::io {
 
 using Path = std::filesystem::path;
 
-/// Refuses a file that is missing, unreadable, empty or a folder.
+/// Refuses a file that is missing, unreadable, empty, a folder, a pipe or a device.
 void require_file(const Path& path);
-std::string read_file(const Path& path);
+/// Refuses a file of more than `most_bytes`. By default that is the largest array and its header.
+std::string read_file(const Path& path, Index most_bytes = 8 * limits::kArrayValues + (1 << 20));
+/// The first 4 kB of a file, which show its format.
+std::string read_start(const Path& path);
+/// Returns once a file's contents, or a folder's list of names, are on the disk.
+void sync_to_disk(const Path& path);
 
 /// Writes a file in parts. Any failure, such as a full disk, is refused with its cause.
 class FileWriter {
