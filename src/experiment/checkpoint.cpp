@@ -5,6 +5,7 @@
 
 #include "antiphase/core/error.hpp"
 #include "antiphase/experiment/plan_file.hpp"
+#include "antiphase/io/spool.hpp"
 #include "checkpoint_format.hpp"
 
 namespace antiphase {
@@ -14,12 +15,24 @@ namespace fs = std::filesystem;
 
 constexpr const char* kManifest = "manifest.cbor";
 
+// A state is in float64 and may hold two engines, so it can be four times the memory of a run.
+std::string read_stored(const io::Path& file) {
+  return io::read_file(file, static_cast<Index>(4 * limits::kRunBytes));
+}
+
+void copy_to_disk(const io::Path& from, const io::Path& to) {
+  fs::remove(to);
+  if (!fs::exists(from)) return;
+  fs::copy_file(from, to);
+  io::sync_to_disk(to);
+}
+
 template <class Contents = Document>
 Contents unsealed(const io::Path& file) {
   const char* remedy = file.filename() == kManifest ? "Start again with --overwrite"
                                                     : "Delete it, and that part is run again";
   Contents contents;
-  read_sealed(file.string(), io::read_file(file), remedy,
+  read_sealed(file.string(), read_stored(file), remedy,
               [&](const Document& body) { contents = body.get<Contents>(); });
   return contents;
 }
@@ -120,10 +133,12 @@ void Checkpoint::absorb(const Checkpoint& other) const {
   }
   for (Index job = 0; job < std::ssize(ours.at("jobs")); ++job) {
     if (has_result(job) || !other.has_result(job)) continue;
-    if (job == 0 && fs::exists(other.errors_file()))
-      fs::copy_file(other.errors_file(), errors_file(), fs::copy_options::overwrite_existing);
-    io::write_atomically(job_file(job, "result"), io::read_file(other.job_file(job, "result")),
-                         true);
+    if (job == 0) {
+      copy_to_disk(other.errors_file(), errors_file());
+      copy_to_disk(io::Spool::checksums_of(other.errors_file()),
+                   io::Spool::checksums_of(errors_file()));
+    }
+    io::write_atomically(job_file(job, "result"), read_stored(other.job_file(job, "result")), true);
   }
 }
 
@@ -132,7 +147,7 @@ void Checkpoint::remove() const {
   if (!fs::is_directory(folder_)) return;
   fs::remove(folder_ / kManifest);
   static const std::regex ours(
-      R"(((manifest|(state|result)-\d+)\.cbor(\.\w+\.part)?|errors\.raw|staged))");
+      R"((((manifest|(state|result)-\d+)\.cbor|errors\.(raw|sums))(\.\w+\.part)?|staged))");
   for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
     if (std::regex_match(entry.path().filename().string(), ours)) fs::remove_all(entry);
   }

@@ -17,6 +17,7 @@ using Document = nlohmann::basic_json<std::map, std::vector, std::string, bool, 
 
 /// The bytes of a checkpoint's file: its format, a checksum, and the contents.
 std::string sealed(const Document& contents);
+std::string sealed_cbor(std::vector<std::uint8_t> body);
 /// Gives `take` the contents. Refuses, with the remedy, a file that is damaged or that it cannot
 /// convert.
 void read_sealed(const std::string& name, std::string_view bytes, const char* remedy,

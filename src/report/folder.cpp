@@ -106,12 +106,16 @@ io::Path ResultFolder::stage(const std::string& name) const {
   return staging / name;
 }
 
+// Nothing is deleted until what replaces it is on the disk, so a power cut cannot lose both.
 void ResultFolder::commit() const {
-  for (const std::string& name : result_files(folder_)) fs::remove(folder_ / name);
   const io::Path staging = staging_of(checkpoint_);
   const std::vector<std::string> staged = result_files(staging);
+  for (const std::string& name : staged) io::sync_to_disk(staging / name);
+  io::sync_to_disk(staging);
+  for (const std::string& name : result_files(folder_)) fs::remove(folder_ / name);
   for (const std::string& name : std::views::reverse(staged))
     fs::rename(staging / name, folder_ / name);
+  io::sync_to_disk(folder_);
   checkpoint_.remove();
 }
 

@@ -20,7 +20,8 @@ ResultWriter::ResultWriter(const ResultFolder& folder, const Case& first)
 void ResultWriter::write_errors(const Case& one, Index frames) const {
   constexpr Index kChunk = 16384;
   const double rate = one.setup->scene.rate;
-  spool_.require(frames);
+  // Errors that this process has just written need no second look.
+  if (!spool_writer_) spool_.require(frames);
   io::WavWriter audio(folder_.stage("error.wav"), frames, spool_.channels, rate);
   std::optional<io::FileWriter> table;
   if (std::vector<std::string> header = one.inputs->columns; !header.empty()) {
@@ -41,7 +42,6 @@ void ResultWriter::write_errors(const Case& one, Index frames) const {
 }
 
 void ResultWriter::finish(const Result& result) {
-  spool_writer_.reset();
   const auto write = [&](const std::string& name, const std::string& bytes) {
     io::write_file(folder_.stage(name), bytes);
   };
@@ -58,6 +58,7 @@ void ResultWriter::finish(const Result& result) {
   write("experiment.toml", plan);
   write("report.html", page_html(result, plots, plan));
   write("summary.json", summary_json(result));
+  spool_writer_.reset();
   folder_.commit();
 }
 

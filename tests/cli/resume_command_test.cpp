@@ -1,3 +1,4 @@
+#include "antiphase/report/folder.hpp"
 #include "support/command.hpp"
 
 namespace antiphase::test {
@@ -72,6 +73,65 @@ TEST_F(ResumeCommand, ASweepGoesOnWhereItStopped) {
   save("pieces/checkpoint/result-1.cbor", saved);
   ASSERT_EQ(antiphase(sweep + " --out pieces --resume"), 0) << printed;
   expect_same_results();
+}
+
+TEST_F(ResumeCommand, DamagedErrorsAreNoticed) {
+  ASSERT_EQ(
+      interrupt(single + " --out o --checkpoint-every 0", "TERM", "o/checkpoint/state-0.cbor"), 143)
+      << printed;
+  std::string errors = io::read_file("o/checkpoint/errors.raw");
+  errors[4003] ^= '\x80';  // the sign of one sample
+  save("o/checkpoint/errors.raw", errors);
+  EXPECT_EQ(antiphase("anc --resume o"), 2);
+  EXPECT_THAT(printed, HasSubstr("errors.raw is missing, cut off or damaged"));
+}
+
+TEST_F(ResumeCommand, DeepNestingIsDamage) {
+  std::filesystem::create_directories("o/checkpoint");
+  // Arrays, arrays and strings of unstated length, and tags.
+  for (const char opening : {'\x81', '\x9F', '\x7F', '\xC6'}) {
+    save("o/checkpoint/manifest.cbor", std::string(2'000'000, opening) + '\0');
+    EXPECT_EQ(antiphase("anc --resume o"), 2);
+    EXPECT_THAT(printed, HasSubstr("manifest.cbor is damaged"));
+  }
+}
+
+// What follows a document is damage, which shows that the file was read and not turned down for its
+// size. A true state of this size would take the test a minute.
+TEST_F(ResumeCommand, AStateMayBeLargerThanAnyInput) {
+  std::filesystem::resize_file(save("state-0.cbor", ""), (Index{1} << 31) + (1 << 21));
+  EXPECT_THAT(refusal([] { Checkpoint(".").state(0); }), HasSubstr("is damaged"));
+}
+
+TEST_F(ResumeCommand, AResultStaysUntilTheNewOneIsOnTheDisk) {
+  const report::ResultFolder folder("o", "anc", false);
+  save("o/summary.json", "old");
+  save(folder.stage("summary.json"), "new");
+  std::filesystem::create_symlink("missing", folder.stage("error.wav"));  // cannot be synced
+  EXPECT_THAT(refusal([&] { folder.commit(); }), HasSubstr("error.wav"));
+  EXPECT_EQ(io::read_file("o/summary.json"), "old");
+}
+
+TEST_F(ResumeCommand, FileNamesNeedNotBeUtf8) {
+  Random random(153);
+  const std::string latin1 = save_wav("caf\xE9 100%.wav", random_signal(random, 100000, 1), 16000);
+  ASSERT_EQ(interrupt(single + " --reference caf*.wav --out o", "TERM", "o/checkpoint/errors.raw"),
+            143)
+      << printed;
+  ASSERT_EQ(antiphase("anc --resume o"), 0) << printed;
+  ASSERT_EQ(antiphase("run o/experiment.toml --out again"), 0) << printed;
+  EXPECT_EQ(error_wav("again").values, error_wav("o").values);
+
+  std::filesystem::copy(latin1, "b.wav");
+  for (const char* shard : {"1/2", "2/2"}) {
+    ASSERT_EQ(antiphase(fmt::format("anc --reference caf*.wav --reference b.wav --seconds 0.2 "
+                                    "--step 0.001 --shard {} --out sweep",
+                                    shard)),
+              0)
+        << printed;
+  }
+  ASSERT_EQ(antiphase("merge sweep"), 0) << printed;
+  EXPECT_EQ(summary("sweep")["cases"].size(), 2);
 }
 
 TEST_F(ResumeCommand, RefusesToGoOnWithChangedInputs) {

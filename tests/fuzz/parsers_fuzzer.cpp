@@ -4,7 +4,10 @@
 
 #include <cmath>
 #include <numeric>
+#include <sstream>
 #include "../../src/experiment/checkpoint_format.hpp"
+#include "../../src/io/audio_container.hpp"
+#include "../../src/io/mat_tree.hpp"
 #include "antiphase/core/error.hpp"
 #include "antiphase/core/expression.hpp"
 #include "antiphase/core/options.hpp"
@@ -55,13 +58,23 @@ void parse_checkpoint(std::string_view bytes) {
 
 // As if its checksum were right.
 void parse_checkpoint_body(std::string_view bytes) {
-  Document body;
-  try {
-    body = Document::from_cbor(bytes);
-  } catch (const Document::exception&) {
-    return;
-  }
-  parse_checkpoint(sealed(body));
+  parse_checkpoint(sealed_cbor({bytes.begin(), bytes.end()}));
+}
+
+// The first line names the variable.
+void parse_octave(std::string_view text) {
+  const size_t end = std::min(text.find('\n'), text.size());
+  io::is_octave_text(text.substr(end));
+  const io::MatNode root = io::parse_octave_text("octave", text.substr(end));
+  io::leaf_names(root);
+  require(
+      !io::read_variable("octave", root, std::string(text.substr(0, end))).array.values.empty());
+}
+
+void parse_audio_container(std::string_view bytes) {
+  std::istringstream file{std::string(bytes)};
+  if (const auto samples = io::check_audio_length("audio", file))
+    require(samples->offset >= 0 && samples->offset + samples->size == std::ssize(bytes));
 }
 
 }  // namespace
@@ -69,8 +82,9 @@ void parse_checkpoint_body(std::string_view bytes) {
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   using namespace antiphase;
-  constexpr std::array kParsers{parse_loss,    parse_columns,    parse_array,
-                                parse_options, parse_checkpoint, parse_checkpoint_body};
+  constexpr std::array kParsers{parse_loss,    parse_columns,        parse_array,
+                                parse_options, parse_checkpoint,     parse_checkpoint_body,
+                                parse_octave,  parse_audio_container};
   try {
     if (size > 0)
       kParsers[static_cast<unsigned char>(data[0]) % kParsers.size()]({data + 1, size - 1});

@@ -6,16 +6,24 @@
 namespace antiphase::io {
 
 /// Bare little-endian frames. With no header to keep up, the file is good up to any frame that was
-/// secured, however the process died.
+/// secured, however the process died. A second file has a checksum for each such frame.
 struct Spool {
   Path file;
   Index channels;
   bool float64;
 
   Index frame_bytes() const { return channels * (float64 ? 8 : 4); }
-  /// Refuses a file with fewer frames than this.
+  static Path checksums_of(Path file) { return file.replace_extension(".sums"); }
+  /// Refuses a file with fewer frames than this, or one whose frames have changed.
   void require(Index frames) const;
   Stream read() const;
+};
+
+/// A running FNV-1a checksum over the 32-bit words of a spool's first `bytes` bytes.
+struct SpoolChecksum {
+  std::uint64_t bytes = 0, hash = 14695981039346656037U;
+
+  void add(std::string_view more);
 };
 
 class SpoolWriter {
@@ -28,7 +36,8 @@ class SpoolWriter {
 
  private:
   Spool spool_;
-  FileWriter file_;
+  SpoolChecksum checksum_;
+  FileWriter file_, checksums_;
 };
 
 }  // namespace antiphase::io
