@@ -13,6 +13,9 @@ namespace {
 
 // Taps that are 90 dB below the whole path are not looked for, even with no noise.
 constexpr double kLeastTapShare = 1e-9;
+// Before any fit, the rough paths of a sweep ring for long after their strong taps. So the first
+// search stops 45 dB below the whole path.
+constexpr double kFirstTapShare = 3e-5;
 constexpr int kMostRounds = 8;
 // A window is widened by this many taps on each side, and by an eighth at its end, for the
 // ringing before an arrival and for the tail that fades into the noise.
@@ -63,15 +66,15 @@ PathFit::PathFit(const Recording& recording, std::optional<Index> taps, Index re
       reach_(reach),
       longest_(taps.value_or(longest)),
       windows_(recording.played.channels, {0, taps.value_or(0)}),
-      least_noise_(recording.played.channels, recording.heard.channels),
+      whole_gains_(recording.played.channels, recording.heard.channels),
       paths_(recording.heard.channels, recording.played.channels, 1) {
   const Moments played = Moments::of(recording.played, recording.frames),
                 heard = Moments::of(recording.heard, recording.frames);
   for (Index k = 0; k < paths_.inputs; ++k) {
     for (Index m = 0; m < paths_.outputs; ++m)
-      least_noise_(k, m) = kLeastTapShare * heard.variance[m] / played.variance[k];
+      whole_gains_(k, m) = heard.variance[m] / played.variance[k];
   }
-  if (!fixed_) grow_windows();
+  if (!fixed_) grow_windows(kFirstTapShare);
   refit(recording);
 }
 
@@ -88,7 +91,7 @@ void PathFit::refit(const Recording& recording) {
     const double ridge =
         std::max(unknowns_per_frame() * noise / std::max(heard - noise, 1e-3 * heard), 1e-12);
     const std::vector<TapWindow> fitted = windows_;
-    const bool settled = !grow_windows() && ridge > ridge_ / 2 && ridge < 2 * ridge_;
+    const bool settled = !grow_windows(kLeastTapShare) && ridge > ridge_ / 2 && ridge < 2 * ridge_;
     if (settled || round == kMostRounds) {
       windows_ = fitted;
       return;
@@ -107,7 +110,7 @@ double PathFit::unknowns_per_frame() const {
   return static_cast<double>(length() * paths_.inputs) / static_cast<double>(recording_.frames);
 }
 
-bool PathFit::grow_windows() {
+bool PathFit::grow_windows(double least_share) {
   RoughPaths rough(recording_.residual(paths_), reach_, 0, recording_.frames);
   const std::vector<TapWindow> before = windows_;
   const Index taps = length();
@@ -117,8 +120,9 @@ bool PathFit::grow_windows() {
     const TapWindow fitted = window.size() == 0
                                  ? window
                                  : TapWindow{window.first, std::min(window.first + taps, reach_)};
-    const auto [wanted, energy] = rough.around(
-        k, fitted, longest_, std::span(least_noise_.row(k), static_cast<size_t>(paths_.outputs)));
+    std::vector<double> least_noise(paths_.outputs);
+    for (Index m = 0; m < paths_.outputs; ++m) least_noise[m] = least_share * whole_gains_(k, m);
+    const auto [wanted, energy] = rough.around(k, fitted, longest_, least_noise);
     missed_energy_ += energy;
     if (fixed_ || wanted == fitted) continue;
     const Index margin = std::min(kMargin, (longest_ - wanted.size()) / 2);

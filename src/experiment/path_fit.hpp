@@ -23,7 +23,7 @@ class PathFit {
   double uncertainty() const;
 
  private:
-  bool grow_windows();
+  bool grow_windows(double least_share);
   FirMatrix solve(const Recording& recording) const;
   Index length() const;
   double unknowns_per_frame() const;
@@ -32,7 +32,7 @@ class PathFit {
   bool fixed_;
   Index reach_, longest_;
   std::vector<TapWindow> windows_;  // [source]
-  Signal least_noise_;              // [source, mic]
+  Signal whole_gains_;              // [source, mic]: a mic's power over a source's
   double ridge_ = 1e-4;             // until the noise is known
   FirMatrix paths_;
   double missed_energy_ = 0;  // of the paths outside the windows

@@ -48,8 +48,11 @@ std::optional<Index> sharp_fall(Curve curve, Index width) {
                    after = sum_of(curve.subspan(point, width));
     const double fall = before.erle_db() - std::max(after.erle_db(), 0.0);
     if (fall <= sharpest || decibels(after.mse(), before.mse()) < kResidualRiseDb) continue;
-    // The stretch before the next point already holds the fall, unless this one is early.
-    if (curve[point].erle_db() > before.erle_db() - kSettledDb) continue;
+    // The fall must begin at this point, and must last.
+    const double lasting = sum_of(curve.subspan(point, memory)).erle_db();
+    if (curve[point].erle_db() > before.erle_db() - kSettledDb ||
+        lasting > before.erle_db() - kSharpFallDb)
+      continue;
     sharpest = fall;
     found = point;
   }

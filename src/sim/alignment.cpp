@@ -18,6 +18,9 @@ constexpr double kMostFineDrift = 500e-6, kCoarseRate = 2000;
 // In standard deviations of the correlation. Chance reaches about 6 over all lags and drifts.
 constexpr double kLeastPeak = 9;
 
+// So that one segment touches neither end of the files.
+constexpr Index kFewestSegments = 3;
+
 using Floats = kernel::Buffer<float>;
 
 // Up to four channels, loudest first.
@@ -46,7 +49,7 @@ class SegmentCorrelations {
  public:
   SegmentCorrelations(Signal reference, const Signal& mixture, double rate)
       : reach_(round_up(std::lround(rate), kernel::kMaxLanes)),
-        segment_(reach_ / 2),
+        segment_(std::min(reach_ / 2, ceil_div(mixture.frames, kFewestSegments))),
         fft_(kernel::fft_bins(5 * reach_ / 4 + margin())) {
     fade_ends(reference, segment_ / 20);
     for (Index start = 0; start < mixture.frames; start += segment_) {
@@ -82,7 +85,7 @@ class SegmentCorrelations {
       all += *shifted(i, drift, peak);
       if (i > 0 && i + 1 < std::ssize(lags_)) inner += *shifted(i, drift, peak);
     }
-    return lags_.size() > 2 && inner / all < 0.1;
+    return inner / all < 0.2;
   }
 
   /// Whether the segments before and after the bulk of the evidence for `peak`, an index of `sum`,

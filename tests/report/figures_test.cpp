@@ -178,13 +178,15 @@ TEST_F(Figures, TonesShowNoCausalMarginUntilThereIsNoiseBesideThem) {
   Random random(45);
   save_npy("s.npy", FirMatrix::identity(1).tap_range(-10, 16));
   const auto margin = [](const Signal& noise) {
-    return cases_of("anc", {"reference=" + save_wav("x.wav", noise.slice(100, 24000), 8000),
-                            "disturbance=" + save_wav("d.wav", noise.slice(60, 24000), 8000),
+    const Index frames = noise.frames - 100;
+    return cases_of("anc", {"reference=" + save_wav("x.wav", noise.slice(100, frames), 8000),
+                            "disturbance=" + save_wav("d.wav", noise.slice(60, frames), 8000),
                             "secondary=s.npy", "rate=8000", "step=0"})[0]
         .inputs->causal_margin;
   };
-  for (const double hertz : {100.0, 123.4, 440.0}) {
-    Signal tones(24100, 1);
+  for (const auto& [hertz, frames] :
+       {std::pair{100.0, 24100}, {123.4, 24100}, {440.0, 24100}, {100.0, 6100}}) {
+    Signal tones(frames, 1);
     for (const int harmonic : {1, 2, 3}) {
       for (Index t = 0; t < tones.frames; ++t)
         tones(t, 0) += 0.2 * std::sin(2 * pi * harmonic * hertz * t / 8000);
