@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "antiphase/experiment/registry.hpp"
+#include "antiphase/kernel/convolver.hpp"
 #include "antiphase/kernel/denormals.hpp"
 #include "antiphase/sim/path_modeller.hpp"
 #include "antiphase/sim/random.hpp"
@@ -34,6 +35,24 @@ Chunk opening_of(const Scene& scene, Index frames) {
   return repeated.slice(0, frames);
 }
 
+WienerFit fit_filter(const Signal& input, const Signal& output, Index taps, double ridge) {
+  const Scene direct{.frames = input.frames,
+                     .references = input.channels,
+                     .secondary = FirMatrix::identity(output.channels),
+                     .open = side_by_side(source_of("", input, 0), source_of("", output, 0))};
+  return fit_wiener(direct, taps, ridge);
+}
+
+// The part of the disturbance that the references predict. A rough fit is enough, so its ridge is
+// large.
+Signal predicted_noise(const Chunk& chunk, Index taps) {
+  const FirMatrix primary = fit_filter(chunk.reference, chunk.disturbance, taps, 1e-2).weights;
+  Signal predicted = chunk.disturbance;
+  kernel::Convolver<double>(primary, taps)
+      .process(chunk.reference.row(0), predicted.frames, predicted.row(0));
+  return predicted;
+}
+
 // Mean powers at a microphone.
 struct Hearing {
   double probe, background;
@@ -41,11 +60,7 @@ struct Hearing {
 
 // Parts the errors into what a least-squares filter of the probe explains, and the rest.
 Hearing listen(const Signal& probe, const Signal& errors, Index path_taps) {
-  const Scene heard{.frames = probe.frames,
-                    .references = probe.channels,
-                    .secondary = FirMatrix::identity(errors.channels),
-                    .open = side_by_side(source_of("", probe, 0), source_of("", errors, 0))};
-  const WienerFit fit = fit_wiener(heard, path_taps);
+  const WienerFit fit = fit_filter(probe, errors, path_taps, 1e-6);
   // Each weight also explains one frame's worth of the background, by chance.
   const double background = fit.error / static_cast<double>(errors.channels) /
                             static_cast<double>(probe.frames - probe.channels * path_taps);
@@ -53,24 +68,28 @@ Hearing listen(const Signal& probe, const Signal& errors, Index path_taps) {
 }
 
 // The RMS at a microphone for a probe of RMS one at every source. The probe starts far too faint
-// and rises until it is 6 dB below the background, so the last measurement is the same whatever the
-// gain of the paths.
+// and rises until it is 6 dB below the noise that the references do not predict. So the last
+// measurement is the same whatever the gain of the paths, and too quiet to saturate a loudspeaker.
 double measure_path_gain(const Setup& setup) {
   constexpr double kFirstLevel = 1e-6, kMostRise = 10, kWantedPower = 0.25, kTolerance = 0.01;
+  constexpr double kLeastBackground = 1e-3;  // as a share of the disturbance's power
   constexpr Index kFramesForEachTap = 32, kLeastFrames = 16384, kMostBursts = 40;
   const Modelling& modelling = *setup.filter.modelling;
   const Index sources = setup.filter.sources();
   const double disturbance = setup.filter.levels.disturbance;
   Chunk burst = opening_of(
       setup.scene, std::max(kLeastFrames, kFramesForEachTap * sources * modelling.path_taps));
+  const Signal predicted = predicted_noise(burst, modelling.filter.taps);
 
   double level = kFirstLevel * disturbance;
   for (Index count = 0; count < kMostBursts; ++count) {
     burst.probe = Random(modelling.seed, 0, Purpose::kExcitation)
                       .noise(burst.reference.frames, sources, level);
-    const Signal errors = uncontrolled_rig(setup)->process({&burst, 1})[0].error;
+    Signal errors = uncontrolled_rig(setup)->process({&burst, 1})[0].error;
+    std::ranges::transform(errors.values, predicted.values, errors.row(0), std::minus());
     const Hearing heard = listen(burst.probe, errors, modelling.path_taps);
-    const double wanted = kWantedPower * std::max(heard.background, disturbance * disturbance);
+    const double wanted =
+        kWantedPower * std::max(heard.background, kLeastBackground * disturbance * disturbance);
     const double rise = heard.probe > 0 ? std::sqrt(wanted / heard.probe) : kMostRise;
     if (std::abs(rise - 1) < kTolerance) return std::sqrt(heard.probe) / level;
     level *= std::min(rise, kMostRise);

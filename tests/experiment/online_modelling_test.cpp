@@ -60,6 +60,12 @@ TEST_F(OnlineModelling, PlaysTheProbeAtTheStatedLevel) {
   EXPECT_NEAR(decibels(heard, std::pow(filter.levels.disturbance, 2)), -15, 0.5);
 }
 
+TEST_F(OnlineModelling, FindsTheProbesLevelWithoutSaturatingTheLoudspeakers) {
+  const double probe = filter_of(run_with(secondary, {"seconds=0.5"})).modelling->probe;
+  const Result clipped = run_with(secondary, {"seconds=0.5", fmt::format("saturation={}", probe)});
+  EXPECT_NEAR(filter_of(clipped).modelling->probe / probe, 1, 0.05);
+}
+
 TEST_F(OnlineModelling, RefusesPathsThatItCannotHear) {
   EXPECT_THAT(refusal([&] {
                 run_with(delayed(secondary, 200),
