@@ -13,11 +13,13 @@
 #include "antiphase/experiment/filter_choice.hpp"
 #include "antiphase/experiment/offset_choice.hpp"
 #include "antiphase/experiment/reference_levels.hpp"
+#include "antiphase/experiment/rehearsal.hpp"
 #include "antiphase/experiment/step_search.hpp"
 #include "antiphase/experiment/training_choice.hpp"
 #include "antiphase/experiment/trials.hpp"
 #include "antiphase/experiment/validation.hpp"
 #include "antiphase/sim/survey.hpp"
+#include "antiphase/sim/weighting.hpp"
 
 namespace antiphase {
 namespace {
@@ -51,12 +53,20 @@ std::string key_without_step(Experiment experiment) {
   return key_of(experiment, [](const Setting& setting) { return setting.name != "step"; });
 }
 
+// An Ŝ that will be learnt is all zeros. Checkpoints sign the part of S that it can reach instead.
+double estimate_signature(const Setup& setup) {
+  const FilterSpec& filter = setup.filter;
+  if (!filter.modelling) return signature(filter.estimate.values);
+  const FirMatrix reached = setup.scene.secondary.tap_range(0, filter.modelling->path_taps);
+  return signature((filter.weighting ? in_series(reached, *filter.weighting) : reached).values);
+}
+
 std::vector<double> fingerprint_of(const Setup& setup, const Survey& found) {
   const FilterSpec& filter = setup.filter;
   std::vector<double> figures(found.signatures.begin(), found.signatures.end());
   figures.insert(figures.end(),
                  {static_cast<double>(setup.scene.frames), signature(setup.scene.secondary.values),
-                  signature(filter.estimate.values)});
+                  estimate_signature(setup)});
   if (setup.scene.later_secondary)
     figures.push_back(signature(setup.scene.later_secondary->values));
   for (const Link& link : setup.scene.returns) figures.push_back(signature(link.paths.values));
@@ -177,11 +187,10 @@ class Preparer {
     place_reference(prepared, setup);
     settle_reference_levels(prepared, setup);
     if (experiment.online_modelling) {
-      choose_modelling(*experiment.online_modelling, *experiment.seed, setup);
+      rehearse_modelling(*experiment.online_modelling, setup);
       prepared.notes.push_back(fmt::format(
           "Control starts at {:.3g} s, once the secondary paths have been learnt.",
           static_cast<double>(setup.filter.modelling->waiting_frames()) / setup.scene.rate));
-      require_memory(experiment, setup);
     }
     if (setup.filter.eps) {
       experiment.eps = setup.filter.eps =

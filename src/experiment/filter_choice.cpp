@@ -5,7 +5,6 @@
 
 #include "antiphase/experiment/cost_choice.hpp"
 #include "antiphase/experiment/registry.hpp"
-#include "antiphase/experiment/rehearsal.hpp"
 #include "antiphase/experiment/training_choice.hpp"
 
 namespace antiphase {
@@ -174,10 +173,6 @@ FilterSpec choose_filter(Experiment& experiment, const Inputs& inputs,
         modelling_for(filter, inputs.estimate.taps, *experiment.seed));
   }
   return filter;
-}
-
-void choose_modelling(double probe_db, Index /*seed*/, Setup& setup) {
-  rehearse_modelling(probe_db, setup);
 }
 
 }  // namespace antiphase

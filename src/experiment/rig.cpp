@@ -193,10 +193,8 @@ void add_rig_effects(const Experiment& experiment, const std::optional<FirMatrix
     return drawn.estimate;
   };
   spoil_estimate(experiment, inputs);
-  // The levels and the default step stand for the Ŝ that will be learnt. The run itself starts from
-  // zero.
-  if (experiment.online_modelling)
-    inputs.estimate = scene.secondary.tap_range(0, inputs.estimate.taps);
+  // Paths that will be learnt lend only their length to the filter.
+  if (experiment.online_modelling) std::ranges::fill(inputs.estimate.values, 0);
   inputs.causal_margin = causal_margin(experiment, primary, scene);
   add_sensor_noise(experiment, scene);
   close_loops(experiment, inputs);

@@ -30,7 +30,7 @@ class Format1StillOpens : public CommandTest, public testing::WithParamInterface
   }
 
   // The mended guard of newton and the mended online modelling take slightly other steps than those
-  // that were stored. A state that was lost would cost these runs several decibels.
+  // that were stored. The probe's level, which caps the reduction, is now measured to about 0.2 dB.
   static bool was_mended() { return GetParam() == "newton" || GetParam() == "online-modelling"; }
 
   // The last second counts apart, since most of a long run was over when it was stopped.
@@ -42,7 +42,7 @@ class Format1StillOpens : public CommandTest, public testing::WithParamInterface
                   was_mended() ? 0.1 : 1e-3)
           << i;
       EXPECT_NEAR(actual[i].at("reduction_db_per_second").back(),
-                  stored[i].at("reduction_db_per_second").back(), was_mended() ? 0.1 : 1e-2)
+                  stored[i].at("reduction_db_per_second").back(), was_mended() ? 0.3 : 1e-2)
           << i;
     }
   }

@@ -61,8 +61,8 @@ TEST_F(OnlineModelling, PlaysTheProbeAtTheStatedLevel) {
 }
 
 TEST_F(OnlineModelling, FindsTheProbesLevelWithoutSaturatingTheLoudspeakers) {
-  const double probe = filter_of(run_with(secondary, {"seconds=0.5"})).modelling->probe;
-  const Result clipped = run_with(secondary, {"seconds=0.5", fmt::format("saturation={}", probe)});
+  const double probe = filter_of(run_with(secondary, {})).modelling->probe;
+  const Result clipped = run_with(secondary, {fmt::format("saturation={}", probe)});
   EXPECT_NEAR(filter_of(clipped).modelling->probe / probe, 1, 0.05);
 }
 

@@ -236,7 +236,11 @@ TEST_F(Rig, OnlineModellingTakesOnlyItsLengthFromTheEstimateAndSaysWhenControlSt
     return run_settings("anc", {"channels=1x1x2", "noise=band", "taps=128", "seconds=1",
                                 "online-modelling=-15", setting});
   };
-  EXPECT_EQ(final_db(with("estimate-gain=-3")), final_db(with("estimate-gain=1")));
+  const Result plain = with("estimate-gain=1");
+  EXPECT_EQ(final_db(with("estimate-gain=-3")), final_db(plain));
+  // That would also hold if both runs took S for Ŝ. So the filter must be given nothing but zeros.
+  EXPECT_EQ(energy(plain.cases[0].inputs->estimate.values), 0);
+  EXPECT_NE(plain.cases[0].setup->filter.estimate, plain.cases[0].setup->scene.secondary);
   EXPECT_THAT(report::findings(with("seconds=0.2")),
               testing::Contains(HasSubstr("when control could start")));
 }

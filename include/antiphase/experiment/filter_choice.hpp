@@ -10,7 +10,4 @@ namespace antiphase {
 FilterSpec choose_filter(Experiment& experiment, const Inputs& inputs,
                          std::vector<std::string>& notes);
 
-/// Makes a filter whose levels are known learn its Ŝ, with a probe of this level in dB.
-void choose_modelling(double probe_db, Index seed, Setup& setup);
-
 }  // namespace antiphase
