@@ -106,7 +106,7 @@ std::vector<Setting> input_settings() {
        .help = "The rate of the run in hertz, and of files that store none",
        .group = group,
        .low = 1e-6,
-       .high = 1e11},
+       .high = limits::kRate},
       {.name = "seconds",
        .field = &E::seconds,
        .help = "How long to run (default: the whole recording, or 10 s of synthetic noise)",

@@ -21,7 +21,8 @@ inline constexpr Index kRuns = 1'000'000;
 inline constexpr Index kArrayValues = Index{1} << 28;
 /// Working memory of one run.
 inline constexpr double kRunBytes = 8e9;
-inline constexpr double kRate = 10e6;
+/// Hertz. Oscilloscopes sample this fast.
+inline constexpr double kRate = 1e11;
 inline constexpr double kSamples = 1e12;
 /// Larger samples would overflow float32 when squared and summed.
 inline constexpr double kMagnitude = 1e15;
