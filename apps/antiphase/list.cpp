@@ -35,6 +35,7 @@ std::vector<Section> sections() {
           section("Regularizers (--regularizer)", registry::regularizers()),
           section("Optimizers (--optimizer)", registry::optimizers()),
           section("Schedules (--schedule)", schedule_types()),
+          section("Plant effects (--effect)", registry::effects()),
           section("Noises (--noise)", noise_types()),
           section("Echoes (--echo)", echo_types())};
 }

@@ -23,7 +23,7 @@ Timed study(const std::vector<std::string>& settings) {
     for (const std::string& pair : settings)
       find_setting(pair.substr(0, pair.find('='))).set(experiment, pair.substr(pair.find('=') + 1));
     if (const Case one = prepare({{"", experiment}})[0];
-        !one.setup->backend.kernel && one.setup->filter.block == 1)
+        one.setup->backend.is_eager() && one.setup->filter.block == 1)
       experiment.seconds = 0.05;
     const Stopwatch stopwatch;
     const Result result = run(experiment);

@@ -8,7 +8,6 @@
 
 #include "antiphase/kernel/simd.hpp"
 #include "antiphase/report/table.hpp"
-#include "antiphase/sim/engine.hpp"
 #include "bench.hpp"
 
 namespace antiphase::bench {

@@ -29,7 +29,7 @@ void add_kernel(Suite& suite, const Shape& shape, Index frames, double target) {
 
 void add_autograd(Suite& suite) {
   Problem problem = white_noise_problem(kPaper, 131072);
-  problem.setup.backend.kernel = false;
+  problem.setup.backend.engine = Engine::kAutograd;
   suite.ratios.push_back(
       {suite.add("autograd lms 4x4x4", timed(problem.with_frames(4096))),
        suite.add("eager floor 4x4x4", [] { return time_autograd_floor(kPaper, 4096); })});
@@ -52,7 +52,7 @@ void add_wider_kernel(Suite& suite) {
                                    {"optimizer", "sgd:momentum=0.9"},
                                    {"regularizer", "l1"}}) {
     const auto on_autograd = [](Problem same) {
-      same.setup.backend.kernel = false;
+      same.setup.backend.engine = Engine::kAutograd;
       return run_ours(same);
     };
     compare(suite, "kernel 4x4x4, " + spec, problem.with(part, spec), "autograd 4x4x4, " + spec,

@@ -73,7 +73,7 @@ Measurement run_ours(const Problem& problem, Index runs) {
   while (!simulation.done()) simulation.advance();
   return {
       simulation.progress().seconds / static_cast<double>(runs * simulation.progress().position),
-      simulation.engine().weights(0).values};
+      simulation.loop().model(0).weights.values};
 }
 
 Timed timed(const Problem& problem, Index runs) {

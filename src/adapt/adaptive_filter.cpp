@@ -27,14 +27,16 @@ torch::TensorOptions options_of(const Controller& controller) {
 AdaptiveFilter::AdaptiveFilter(Parts parts)
     : parts_(std::move(parts)),
       fir_(dynamic_cast<const Fir*>(parts_.controller.get())),
+      recurrent_(dynamic_cast<RecurrentController*>(parts_.controller.get())),
       observer_(dynamic_cast<ObservingOptimizer*>(parts_.optimizer.get())),
       needs_(observer_ != nullptr ? observer_->needs() : Needs::kGradient),
       identity_(parts_.estimate.is_identity()),
       needs_output_(std::ranges::any_of(parts_.losses, &Loss::needs_output)),
-      past_(controller().history() + parts_.estimate.taps - 1),
+      replayed_(parts_.estimate.taps - 1 + (recurrent_ != nullptr ? recurrent_->horizon() : 0)),
+      past_(controller().history() + replayed_),
       negated_estimate_(-to_tensor(parts_.estimate, options_of(controller()))),
       filtered_(to_tensor(parts_.estimate, options_of(controller()).dtype(torch::kFloat64)),
-                controller().history() + 1),
+                controller().history() + 1, options_of(controller()).dtype().toScalarType()),
       stepper_(parts_.optimizer, parts_.control),
       one_(torch::ones({}, options_of(controller()))) {
   if (parts_.weighting) weighting_.emplace(to_tensor(*parts_.weighting, one_.options()));
@@ -52,21 +54,74 @@ void AdaptiveFilter::feed(const torch::Tensor& reference) {
 
   fed_ = reference.size(1);
   position_ = 0;
-  filtered_is_current_ = parts_.eps && !frozen_;
-  if (filtered_is_current_) {
-    filtered_.compute(reference_);
-    normalizers_ = filtered_.normalizers(*parts_.eps);
-  }
+  filtered_is_current_ = !frozen_ && (parts_.eps || (streams_ && uses_filtered_reference(fed_)));
+  if (!filtered_is_current_) return;
+  if (streams_)
+    filtered_.append(reference_, fed_);
+  else
+    filtered_.compute(
+        last_frames(reference_, controller().history() + negated_estimate_.history() + fed_), true);
+  if (parts_.eps) normalizers_ = filtered_.normalizers(*parts_.eps);
 }
 
-torch::Tensor AdaptiveFilter::preview(const torch::Tensor& reference) const {
+void AdaptiveFilter::stream(Index references, const NamedArrays& history) {
+  streams_ = true;
+  reference_ = extend(reference_, past_, one_.new_zeros({1, 0, references}));
+  if (frozen_ || (fir_ == nullptr && !parts_.eps)) return;
+  // The frame of silence in front stands for one that the next block drops.
+  const Index length = controller().history() + negated_estimate_.history();
+  filtered_.compute(extend({}, 1, last_frames(reference_, length)), parts_.eps.has_value());
+  filtered_.load(history);
+}
+
+torch::Tensor AdaptiveFilter::preview(const torch::Tensor& frame) {
   const torch::NoGradGuard no_grad;
-  const Index history = controller().history();
-  return controller().forward(last_frames(extend(reference_, history, reference), history + 1));
+  previewed_ =
+      extend(previewed_.defined() ? previewed_ : reference_, controller().history(), frame);
+  if (recurrent_ == nullptr) return controller().forward(previewed_);
+  const torch::Tensor state = previewed_states_.defined()
+                                  ? previewed_states_.select(1, -1).clone()
+                                  : frame.new_zeros({frame.size(0), recurrent_->state_size()});
+  const auto [output, next] = recurrent_->unroll(previewed_, state);
+  previewed_states_ = extend(previewed_states_, 1, next);
+  return output;
 }
 
+// With no FFT, the rows of x′ cost M a frame, and the way through Ŝ two for each output that it
+// needs.
 bool AdaptiveFilter::uses_filtered_reference(Index count) const {
-  return fir_ != nullptr && !parts_.saturation && !identity_ && count <= kLongestFilteredBlock;
+  return fir_ != nullptr && !parts_.saturation && !identity_ &&
+         (streams_ ? parts_.estimate.outputs * count <= 2 * (replayed_ + count)
+                   : count <= kLongestFilteredBlock);
+}
+
+// The paper's Figure 3: the block's outputs and the L − 1 before them, at today's weights. It also
+// sets `output_`.
+torch::Tensor AdaptiveFilter::recent_outputs(Index start, Index count) {
+  const torch::Tensor window = frames(reference_, start, past_ + count);
+  if (recurrent_ == nullptr) {
+    torch::Tensor recent = controller().forward(window);
+    output_ = last_frames(recent, count);
+    return recent;
+  }
+  const torch::Tensor before =
+      states_.defined()
+          ? last_frames(states_, replayed_ + 1).clone()
+          : window.new_zeros({window.size(0), replayed_ + 1, recurrent_->state_size()});
+  const auto live = [&] {
+    const torch::NoGradGuard no_grad;
+    return recurrent_->unroll(last_frames(window, controller().history() + count),
+                              before.select(1, -1));
+  }();
+  states_ = extend(states_, replayed_ + 1, live.states);
+  output_ = live.outputs;
+  if (frozen_) return output_;
+  // What is played comes from the state that the controller really has, and only the gradient from
+  // the frames that are run again.
+  torch::Tensor recent = last_frames(recurrent_->unroll(window, before.select(1, 0)).outputs,
+                                     negated_estimate_.history() + count);
+  output_ = output_ + (last_frames(recent, count) - last_frames(recent, count).detach());
+  return recent;
 }
 
 torch::Tensor AdaptiveFilter::process(Index count) {
@@ -80,20 +135,17 @@ torch::Tensor AdaptiveFilter::process(Index count) {
     if (!recorded) plain.emplace();
     return controller().forward(frames(reference_, start + past_ - history, history + count));
   };
-  if (frozen_) return output(false);
+  if (frozen_) return recurrent_ != nullptr ? recent_outputs(start, count) : output(false);
   if (needs_ == Needs::kSignals) {
     output_ = output(false);
     error_share_ = -output_;
   } else if (uses_filtered_reference(count)) {
-    if (!std::exchange(filtered_is_current_, true)) filtered_.compute(reference_);
+    if (!std::exchange(filtered_is_current_, true)) filtered_.compute(reference_, false);
     error_share_ = filtered_.error_share(fir_->row(), start, count);
     output_ = output(needs_output_);
   } else {
-    // The paper's Figure 3: the last L − 1 outputs again, at today's weights, and then through Ŝ.
-    const torch::Tensor recent = controller().forward(frames(reference_, start, past_ + count));
-    const torch::Tensor emitted = saturated(recent, parts_.saturation);
+    const torch::Tensor emitted = saturated(recent_outputs(start, count), parts_.saturation);
     error_share_ = identity_ ? -emitted : negated_estimate_(emitted);
-    output_ = last_frames(recent, count);
   }
   if (parts_.eps) error_share_ = error_share_ * frames(normalizers_, start, count);
   if (parts_.mic_weights.defined()) error_share_ = error_share_ * parts_.mic_weights;
@@ -143,9 +195,23 @@ void AdaptiveFilter::adapt(const torch::Tensor& error) {
     observer_->observe({frames(reference_, past_ + position_ - length, length), measured});
   }
   if (needs_ == Needs::kGradient) cost(measured).backward(one_);
-  stepper_.step(learnt_);
-  learnt_ += error.size(1);
+  stepper_.step(error.size(1));
   for (const auto& loss : parts_.losses) loss->advance();
+}
+
+std::vector<AdaptiveFilter::History> AdaptiveFilter::history_table() const {
+  return {{"reference", &AdaptiveFilter::reference_, past_},
+          {"played", &AdaptiveFilter::played_, negated_estimate_.history()},
+          {"error", &AdaptiveFilter::errors_, weighting_ ? weighting_->history() : 0},
+          {"states", &AdaptiveFilter::states_, replayed_ + 1},
+          {"previewed", &AdaptiveFilter::previewed_, controller().history()},
+          {"previewed_states", &AdaptiveFilter::previewed_states_, 1}};
+}
+
+std::vector<torch::Tensor*> AdaptiveFilter::histories() {
+  std::vector<torch::Tensor*> signals;
+  for (const History& history : history_table()) signals.push_back(&(this->*history.signal));
+  return signals;
 }
 
 Snapshot AdaptiveFilter::snapshot() const {
@@ -153,10 +219,10 @@ Snapshot AdaptiveFilter::snapshot() const {
   save_module(controller(), "model.", saved.learnt);
   for (size_t i = 0; i < parts_.losses.size(); ++i)
     save_module(*parts_.losses[i], fmt::format("loss{}.", i), saved.learnt);
-  saved.learnt["frames"] = Array::scalar(learnt_);
-  save_history(reference_, past_, "reference", saved.history);
-  save_history(played_, negated_estimate_.history(), "played", saved.history);
-  if (weighting_) save_history(errors_, weighting_->history(), "error", saved.history);
+  saved.learnt["frames"] = Array::scalar(stepper_.frames);
+  for (const auto& [name, signal, frames] : history_table())
+    save_history(this->*signal, frames, name, saved.history);
+  filtered_.save(saved.history);
   std::ostringstream archive;
   torch::save(*parts_.optimizer, archive);
   saved.optimizer = std::move(archive).str();
@@ -167,10 +233,9 @@ void AdaptiveFilter::restore(const Snapshot& snapshot) {
   load_module(controller(), "model.", snapshot.learnt);
   for (size_t i = 0; i < parts_.losses.size(); ++i)
     load_module(*parts_.losses[i], fmt::format("loss{}.", i), snapshot.learnt);
-  learnt_ = count_in(snapshot.learnt, "frames");
-  reference_ = load_history(snapshot.history, "reference", one_.options());
-  played_ = load_history(snapshot.history, "played", one_.options());
-  errors_ = load_history(snapshot.history, "error", one_.options());
+  stepper_.frames = count_in(snapshot.learnt, "frames");
+  for (const History& history : history_table())
+    this->*history.signal = load_history(snapshot.history, history.name, one_.options());
   fed_ = position_ = 0;
   if (frozen_) return;
   std::istringstream archive(snapshot.optimizer);

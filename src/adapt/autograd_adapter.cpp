@@ -55,14 +55,9 @@ std::shared_ptr<Controller> make_controller(const FilterSpec& spec, Index runs,
 // The optimizer has the largest of the steps, and each run takes its share of the update.
 StepControl step_control(const FilterSpec& spec, std::span<const double> steps,
                          const Controller& controller, const LossContext& context) {
-  StepControl control{.clip = spec.clip};
-  if (spec.schedule) {
-    control.schedule = [rate = context.frame_rate,
-                        schedule = make_schedule(*spec.schedule->type, spec.schedule->options,
-                                                 spec.duration)](Index frames) {
-      return schedule(static_cast<double>(frames) / rate);
-    };
-  }
+  StepControl control{.frame_rate = context.frame_rate, .clip = spec.clip};
+  if (spec.schedule)
+    control.schedule = make_schedule(*spec.schedule->type, spec.schedule->options, spec.duration);
   const auto [least, most] = std::ranges::minmax(steps);
   if (least == most) return control;
   control.run_factors =
@@ -120,27 +115,35 @@ NamedArrays parameters_of(const Controller& controller, Index run, Index runs) {
   return own;
 }
 
-LossSlope slope_of_loss(const FilterSpec& spec) {
-  if (spec.loss.name() == "squared") return {};
+std::shared_ptr<Loss> make_plain_loss(const FilterSpec& spec) {
   const torch::TensorOptions tensors = torch::kFloat64;
-  return spec.loss.type->make(spec.loss.options, loss_context(spec, 1, tensors))->slope();
+  return spec.loss.type->make(spec.loss.options, loss_context(spec, 1, tensors));
+}
+
+std::function<torch::Tensor(const torch::Tensor&)> loss_slope(const FilterSpec& spec) {
+  const torch::TensorOptions tensors = torch::kFloat64;
+  return [loss = make_plain_loss(spec), sources = loss_context(spec, 1, tensors).sources,
+          weights = std::make_shared<Fir>(1, 1, 1, 1, tensors)](const torch::Tensor& given) {
+    const torch::Tensor errors = given.detach().requires_grad_();
+    const torch::Tensor cost =
+        loss->forward({errors, errors.new_zeros({1, errors.size(1), sources}), *weights});
+    const torch::Tensor slope =
+        cost.requires_grad() ? torch::autograd::grad({cost}, {errors}, {}, false, false, true)[0]
+                             : torch::Tensor();
+    return slope.defined() ? slope : torch::zeros_like(given);
+  };
 }
 
 double relative_steepness(const FilterSpec& spec, double error) {
   constexpr Index kProbes = 64;
   const torch::TensorOptions tensors = torch::kFloat64;
-  const LossContext context = loss_context(spec, 1, tensors);
   // Evenly spaced quantiles of a Gaussian.
   const torch::Tensor sizes =
       torch::erfinv((torch::arange(kProbes, tensors) + 0.5) * (2.0 / kProbes) - 1) *
       (std::numbers::sqrt2 * error);
-  const torch::Tensor errors = sizes.view({1, -1, 1}).repeat({1, 1, context.mics}).requires_grad_();
-  const torch::Tensor cost =
-      spec.loss.type->make(spec.loss.options, context)
-          ->forward({errors, torch::zeros({1, kProbes, context.sources}, tensors),
-                     Fir(1, 1, 1, 1, tensors)});
-  const torch::Tensor gradient = torch::autograd::grad({cost + 0 * errors.sum()}, {errors})[0];
-  return (gradient.norm() / errors.norm()).item<double>();
+  const torch::Tensor errors =
+      sizes.view({1, -1, 1}).repeat({1, 1, loss_context(spec, 1, tensors).mics});
+  return (loss_slope(spec)(errors).norm() / errors.norm()).item<double>();
 }
 
 }  // namespace antiphase

@@ -8,7 +8,7 @@ namespace antiphase {
 Stepper::Stepper(std::shared_ptr<torch::optim::Optimizer> optimizer, StepControl control)
     : optimizer_(std::move(optimizer)), control_(std::move(control)) {
   if (!control_.schedule) return;
-  for (const auto& group : optimizer_->param_groups()) rates_.push_back(group.options().get_lr());
+  for (const auto& group : optimizer_->param_groups()) rates.push_back(group.options().get_lr());
 }
 
 void Stepper::clip_gradients() const {
@@ -20,11 +20,14 @@ void Stepper::clip_gradients() const {
     parameter.grad().div_(per_run(excess, parameter));
 }
 
-void Stepper::step(Index frames) {
+void Stepper::step(Index count) {
   const torch::NoGradGuard no_grad;
   if (control_.clip) clip_gradients();
-  for (size_t i = 0; i < rates_.size(); ++i)
-    optimizer_->param_groups()[i].options().set_lr(rates_[i] * control_.schedule(frames));
+  for (size_t i = 0; control_.schedule && i < rates.size(); ++i) {
+    optimizer_->param_groups()[i].options().set_lr(
+        rates[i] * control_.schedule->at(static_cast<double>(frames) / control_.frame_rate));
+  }
+  frames += count;
   std::vector<torch::Tensor> before = control_.scaled;
   for (torch::Tensor& parameter : before) parameter = parameter.clone();
   optimizer_->step();

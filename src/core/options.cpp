@@ -1,6 +1,7 @@
 #include "antiphase/core/options.hpp"
 
 #include <algorithm>
+#include <regex>
 
 #include "antiphase/core/error.hpp"
 #include "antiphase/core/text.hpp"
@@ -21,6 +22,12 @@ std::vector<std::string> split_outside_brackets(std::string_view text) {
 }
 
 }  // namespace
+
+// A plus before a name joins two; the one in 1e+3 does not.
+std::vector<std::string> component_specs(const std::string& list) {
+  if (lower(list) == "none") return {};
+  return split(std::regex_replace(list, std::regex(R"(\+ *(?=[A-Za-z]))"), "\n"), '\n');
+}
 
 std::string component_name(std::string_view spec) {
   return lower(trim(spec.substr(0, spec.find(':'))));

@@ -1,10 +1,11 @@
 #include "antiphase/experiment/backend_choice.hpp"
 #include <sched.h>
-#include "antiphase/adapt/kernel_adapter.hpp"
 #include "antiphase/core/error.hpp"
 #include "antiphase/core/limits.hpp"
-#include "antiphase/sim/cuda_engine.hpp"
 #include "antiphase/sim/sizing.hpp"
+#include "processors/compiled.hpp"
+#include "processors/cuda_kernel.hpp"
+#include "processors/loss_slope.hpp"
 
 namespace antiphase {
 namespace {
@@ -44,28 +45,35 @@ Index threads_of(const Experiment& experiment) {
 
 Backend choose_backend(const Experiment& experiment, const Setup& setup, const Workload& workload,
                        std::vector<std::string>& notes) {
-  const std::string gap = kernel_gap(setup.filter, setup.scene.is_direct());
-  const bool both = experiment.engine == "both", wants_cuda = experiment.device == "cuda";
-  if (!gap.empty() && (experiment.engine == "kernel" || (both && !workload.comparison)))
-    refuse("The kernel does not cover {}. Use --engine auto.", gap);
+  const std::string& wanted = experiment.engine;
+  const bool both = wanted == "both", wants_cuda = experiment.device == "cuda";
   if (wants_cuda && !workload.gpu) refuse_missing_gpu();
+  if (wants_cuda && wanted == "compiled")
+    refuse("A compiled step runs only on the CPU. Use --engine auto, or --device cpu.");
 
-  Backend backend{.kernel = gap.empty() && experiment.engine != "autograd",
+  Backend backend{.engine = wanted == "autograd" ? Engine::kAutograd : Engine::kCompiled,
                   .float64 = experiment.precision == "float64"};
-  if (!workload.gpu || experiment.device == "cpu") return backend;
+  const Task task{setup.filter, setup.scene, backend};
+  if (!backend.is_eager() && wanted != "compiled" && find_kernel(task) != nullptr)
+    backend.engine = Engine::kKernel;
+  if (!workload.gpu || experiment.device == "cpu" || wanted == "compiled") return backend;
 
-  std::string cuda_gap = cuda_kernel_gap(setup.filter, setup.scene);
-  if (experiment.online_modelling) cuda_gap = "online modelling";
-  if (!workload.gpu->has_kernel) cuda_gap = "anything in a build without ANTIPHASE_CUDA";
-  if (wants_cuda && experiment.engine == "kernel" && !cuda_gap.empty())
-    refuse("The CUDA kernel does not cover {}. Use --engine auto.", cuda_gap);
-  if (wants_cuda && !both && !cuda_gap.empty()) backend.kernel = false;
+  const std::string cuda_gap = workload.gpu->has_kernel
+                                   ? cuda_kernel().why_unsupported(task)
+                                   : "this build has none (it needs ANTIPHASE_CUDA)";
+  if (wants_cuda && wanted == "kernel" && !cuda_gap.empty())
+    refuse("The CUDA kernel cannot run this: {}. Use --engine auto.", cuda_gap);
+  // With both, the engine that is compared with autograd on the GPU may be on the CPU.
+  const bool to_autograd =
+      !both && !cuda_gap.empty() &&
+      (wants_cuda || (wanted == "auto" && backend.engine == Engine::kCompiled));
 
   const Index runs = experiment.online_modelling   ? 1
                      : batches_steps(setup.filter) ? workload.runs
                                                    : experiment.trials.value_or(1);
-  const bool gains = backend.kernel ? cuda_gap.empty() && runs >= kLeastKernelRuns
-                                    : step_products(setup.filter, runs) >= kLeastStepProducts;
+  const bool gains = backend.is_eager() || to_autograd
+                         ? step_products(setup.filter, runs) >= kLeastStepProducts
+                         : cuda_gap.empty() && runs >= kLeastKernelRuns;
   if (!wants_cuda && !gains) {
     notes.push_back(fmt::format("It runs on the CPU, since it is unlikely to gain from the {}.",
                                 workload.gpu->name));
@@ -73,15 +81,38 @@ Backend choose_backend(const Experiment& experiment, const Setup& setup, const W
   }
   notes.push_back(fmt::format("It runs on the {}.", workload.gpu->name));
   backend.device = "cuda";
-  backend.cuda_kernel = backend.kernel && cuda_gap.empty();
+  if (to_autograd) backend.engine = Engine::kAutograd;
+  backend.cuda_kernel = backend.engine == Engine::kKernel && cuda_gap.empty();
   backend.gpu_bytes = workload.gpu->bytes;
   backend.threads = threads_of(experiment);
   return backend;
 }
 
+void confirm_compiling(const Experiment& experiment, bool comparison, Setup& setup,
+                       std::vector<std::string>& notes) {
+  if (setup.backend.engine == Engine::kKernel && LossSlope::is_needed(setup.filter)) {
+    if (const std::string reason = LossSlope(setup.filter).why_eager(); !reason.empty())
+      notes.push_back(
+          fmt::format("The loss runs on eager autograd, which is slower, because {}.", reason));
+  }
+  if (setup.backend.engine != Engine::kCompiled) return;
+  const bool automatic = experiment.engine == "auto";
+  const CompilePlan plan =
+      plan_compiling(setup.task(), automatic ? experiment.trials : std::nullopt);
+  if (plan.why_eager.empty()) return;
+  if (experiment.engine == "both" && !comparison)
+    refuse("Only autograd can run this, because {}. Use --engine auto.", plan.why_eager);
+  setup.backend.engine = Engine::kAutograd;
+  // An optimizer that works in long blocks loses nothing on autograd.
+  if (!automatic ||
+      !(plan.eager_is_faster || setup.filter.optimizer.type->default_block != nullptr))
+    notes.push_back(fmt::format("The step is not compiled, and runs on eager autograd, because {}.",
+                                plan.why_eager));
+}
+
 void require_memory(const Experiment& experiment, const Setup& setup) {
   const double bytes = std::max(
-      run_bytes(setup, setup.backend.kernel && experiment.engine != "both"),
+      run_bytes(setup, setup.backend.engine == Engine::kKernel && experiment.engine != "both"),
       experiment.bound == "true" ? curvature_bytes(setup.filter, setup.scene.secondary.taps) : 0);
   if (bytes > limits::kRunBytes) {
     refuse(

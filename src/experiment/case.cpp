@@ -69,7 +69,7 @@ std::vector<double> fingerprint_of(const Setup& setup, const Survey& found) {
                   estimate_signature(setup)});
   if (setup.scene.later_secondary)
     figures.push_back(signature(setup.scene.later_secondary->values));
-  for (const Link& link : setup.scene.returns) figures.push_back(signature(link.paths.values));
+  for (const Route& route : setup.scene.returns) figures.push_back(signature(route.paths.values));
   if (const auto& taps = filter.initial_taps)
     figures.push_back(signature(taps->tap_range(0, std::max(taps->taps, filter.taps)).values));
   for (const auto& [name, array] : filter.initial_parameters)
@@ -174,10 +174,9 @@ class Preparer {
       runs /= prepared.trials();
       experiment.trials = 1;
     }
-    setup.backend =
-        choose_backend(experiment, setup,
-                       {runs, comparison_, experiment.device == "cpu" ? std::nullopt : find_gpu()},
-                       prepared.notes);
+    setup.backend = choose_backend(experiment, setup,
+                                   {runs, experiment.device == "cpu" ? std::nullopt : find_gpu()},
+                                   prepared.notes);
     require_memory(experiment, setup);
 
     const Survey& found = survey_of(prepared, setup.filter);
@@ -197,15 +196,18 @@ class Preparer {
           experiment.eps.value_or(kRelativeEps * setup.filter.levels.normalizer);
     }
     // Components check their options as they are built: find a mistake before any long work.
-    const auto engine =
-        make_engine(setup.filter, setup.scene,
-                    std::vector{experiment.step.value_or(Options::kLargest)}, setup.backend);
-    if (setup.training.epochs > 0 && engine->learns_offline()) {
-      setup.filter.duration = static_cast<double>(setup.scene.frames) / setup.scene.rate;
+    Backend uncompiled = setup.backend;
+    if (uncompiled.engine == Engine::kCompiled) uncompiled.engine = Engine::kAutograd;
+    const ClosedLoop loop = make_loop({setup.filter, setup.scene, uncompiled},
+                                      std::array{experiment.step.value_or(Options::kLargest)});
+    if (setup.training.epochs > 0 && loop.learns_offline()) {
+      setup.filter.duration =
+          setup.training.freeze ? 0 : static_cast<double>(setup.scene.frames) / setup.scene.rate;
       prepared.notes.emplace_back(
           "The epochs follow the hybrid rule on the squared error, whatever the loss, penalties "
           "and optimizer.");
     }
+    confirm_compiling(experiment, comparison_, setup, prepared.notes);
 
     prepared.setup = std::make_shared<const Setup>(std::move(setup));
     return prepared;

@@ -44,6 +44,22 @@ bool same_inputs(const Document& facts, const std::vector<double>& fingerprint) 
       [](double a, double b) { return std::abs(a - b) <= 1e-9 * std::abs(b); });
 }
 
+// Format 1 knew only the kernel and autograd.
+Engine stored_engine(const Document& facts) {
+  if (facts.contains("engine")) return facts.at("engine");
+  return facts.at("kernel").get<bool>() ? Engine::kKernel : Engine::kAutograd;
+}
+
+// A state belongs to the engine that saved it, whatever this version or this machine would choose.
+// What only an earlier version had a kernel for is compiled.
+void keep_engine(Engine engine, Case& one) {
+  Setup setup = *one.setup;
+  setup.backend.engine = engine;
+  setup.backend.engine = implementation_for(setup.task()).engine;
+  if (setup.backend.engine != one.setup->backend.engine)
+    one.setup = std::make_shared<const Setup>(std::move(setup));
+}
+
 Document manifest_document(const Checkpoint::Manifest& manifest) {
   Document cases = Document::array();
   for (const Case& one : manifest.cases) {
@@ -51,7 +67,7 @@ Document manifest_document(const Checkpoint::Manifest& manifest) {
                      {"notes", one.notes},
                      {"step_was_searched", one.step_was_searched},
                      {"search_seconds", one.search_seconds},
-                     {"kernel", one.setup->backend.kernel},
+                     {"engine", one.setup->backend.engine},
                      {"fingerprint", one.fingerprint}});
   }
   return {{"request", manifest.request},
@@ -92,8 +108,11 @@ Checkpoint::Manifest Checkpoint::load(std::optional<Index> threads) const {
   for (size_t i = 0; i < experiments.size(); ++i) {
     Experiment& experiment = experiments[i].experiment;
     if (threads) experiment.threads = threads;
-    // A later release's kernel may cover more, but a state belongs to the engine that saved it.
-    if (!stored.at("cases").at(i).at("kernel").get<bool>()) experiment.engine = "autograd";
+    if (stored_engine(stored.at("cases").at(i)) == Engine::kAutograd)
+      experiment.engine = "autograd";
+    else if (experiment.engine == "auto" &&
+             stored_engine(stored.at("cases").at(i)) == Engine::kCompiled)
+      experiment.engine = "compiled";
   }
   Manifest manifest{stored.at("request"), prepare(experiments), stored.at("jobs"),
                     stored.at("shards")};
@@ -101,6 +120,7 @@ Checkpoint::Manifest Checkpoint::load(std::optional<Index> threads) const {
     Case& one = manifest.cases[i];
     const Document& facts = stored.at("cases").at(i);
     one.experiment.engine = as_stored[i].experiment.engine;
+    keep_engine(stored_engine(facts), one);
     facts.at("name").get_to(one.name);
     facts.at("notes").get_to(one.notes);
     facts.at("step_was_searched").get_to(one.step_was_searched);

@@ -5,7 +5,7 @@
 namespace antiphase {
 namespace {
 
-constexpr int kCheckpointFormat = 1;
+constexpr int kCheckpointFormat = 2;
 
 // FNV-1a. It is there to catch damage, so that no stored size is ever trusted wrongly.
 std::uint64_t checksum(const std::vector<std::uint8_t>& bytes) {

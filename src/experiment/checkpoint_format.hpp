@@ -4,7 +4,7 @@
 
 #include "antiphase/experiment/jobs.hpp"
 
-// How each stored type maps to CBOR. These field names are checkpoint format 1: to change one,
+// How each stored type maps to CBOR. These field names are the checkpoint format: to change one,
 // raise the format, and convert the old documents as they are read.
 
 namespace antiphase {
@@ -53,6 +53,9 @@ struct StoredAs<Snapshot> {
   static void from_json(const Document& from, Snapshot& snapshot);
 };
 
+NLOHMANN_JSON_SERIALIZE_ENUM(Engine, {{Engine::kKernel, "kernel"},
+                                      {Engine::kCompiled, "compiled"},
+                                      {Engine::kAutograd, "autograd"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Array, shape, values)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signal, frames, channels, values)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FirMatrix, outputs, inputs, taps, values)

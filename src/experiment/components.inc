@@ -31,3 +31,5 @@ COMPONENT(optimizers, gass_optimizer)
 COMPONENT(optimizers, rls_optimizer)
 COMPONENT(optimizers, newton_optimizer)
 COMPONENT(optimizers, kalman_optimizer)
+
+COMPONENT(effects, tanh_loudspeaker)

@@ -1,7 +1,6 @@
 #include "antiphase/experiment/cost_choice.hpp"
 
 #include <algorithm>
-#include <regex>
 
 #include "antiphase/core/limits.hpp"
 #include "antiphase/experiment/inputs.hpp"
@@ -12,20 +11,15 @@ namespace antiphase {
 namespace {
 
 void add_regularizers(Experiment& experiment, FilterSpec& filter) {
-  const auto add = [&](const std::string& spec) {
-    return filter.regularizers
-        .emplace_back(registry::find(registry::regularizers(), "regularizer", spec))
-        .options.spec();
-  };
+  const auto& types = registry::regularizers();
   for (const auto& [name, weight] : {std::pair{"l1", experiment.l1}, {"l2", experiment.l2}}) {
-    if (weight.value_or(0) > 0) add(fmt::format("{}:weight={}", name, *weight));
+    if (weight.value_or(0) > 0)
+      filter.regularizers.push_back(
+          registry::find(types, "regularizer", fmt::format("{}:weight={}", name, *weight)));
   }
-  if (lower(experiment.regularizer) == "none") return;
-  // A plus before a name joins two; the one in 1e+3 does not.
-  const std::string listed = std::regex_replace(std::exchange(experiment.regularizer, ""),
-                                                std::regex(R"(\+ *(?=[A-Za-z]))"), "\n");
-  for (const std::string& spec : split(listed, '\n'))
-    experiment.regularizer += (experiment.regularizer.empty() ? "" : "+") + add(spec);
+  const auto listed = registry::find_all(types, "regularizer", experiment.regularizer);
+  filter.regularizers.insert(filter.regularizers.end(), listed.begin(), listed.end());
+  if (!listed.empty()) experiment.regularizer = registry::spec_of(listed);
 }
 
 std::vector<double> mic_weights(std::string text, Index mics) {

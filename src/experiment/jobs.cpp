@@ -8,6 +8,7 @@
 #include "antiphase/experiment/backend_choice.hpp"
 #include "antiphase/experiment/trials.hpp"
 #include "antiphase/sim/sizing.hpp"
+#include "processors/format_1.hpp"
 
 namespace antiphase {
 namespace {
@@ -19,19 +20,24 @@ Index batch_size(const Case& one) {
   const Setup& setup = *one.setup;
   if (setup.filter.modelling) return 1;
   if (setup.backend.device == "cuda")
-    return gpu_batch_size(setup, setup.backend.kernel && !one.compares_engines());
-  const bool kernel = setup.backend.kernel;
-  const Index wanted = kernel ? std::clamp<Index>(50'000 / setup.scene.frames, 1, 32) : 256;
+    return gpu_batch_size(setup, setup.backend.cuda_kernel && !one.compares_engines());
+  const bool kernel = setup.backend.engine == Engine::kKernel;
+  // Compiled trials share one recording of the step, which takes as long as thousands of frames.
+  const Index frames_in_job = kernel ? 50'000 : 200'000;
+  const Index wanted =
+      setup.backend.is_eager()
+          ? 256
+          : std::clamp<Index>(frames_in_job / setup.scene.frames, 1, kernel ? 32 : 128);
   const auto affordable = static_cast<Index>(kBatchBytes / run_bytes(setup, kernel));
   return std::clamp<Index>(affordable, 1, wanted);
 }
 
 bool shares_steps(const Setup& setup) {
-  return (!setup.backend.kernel || setup.backend.cuda_kernel) && batches_steps(setup.filter);
+  return (setup.backend.is_eager() || setup.backend.cuda_kernel) && batches_steps(setup.filter);
 }
 
 SimulationState state_of(const Simulation& simulation) {
-  return {simulation.progress(), simulation.engine().snapshot()};
+  return {simulation.progress(), simulation.loop().save()};
 }
 
 }  // namespace
@@ -64,11 +70,11 @@ std::vector<Job> plan_jobs(const std::vector<Case>& cases, const std::vector<Ind
   return jobs;
 }
 
-void Detail::keep_model(const Engine& engine) {
-  weights = engine.weights(0);
-  fuzzy_systems = engine.fuzzy_systems(0);
-  parameters = engine.parameters(0);
-  estimate = engine.learnt_estimate();
+void Detail::keep_model(LearntModel model) {
+  weights = std::move(model.weights);
+  fuzzy_systems = std::move(model.fuzzy_systems);
+  parameters = std::move(model.parameters);
+  estimate = std::move(model.estimate);
   // Nothing of a model that has blown up is worth keeping, and no file may hold a NaN.
   const auto is_sound = [](const std::vector<double>& values) {
     return std::ranges::all_of(values,
@@ -89,8 +95,8 @@ JobRunner::JobRunner(const std::vector<Case>& cases, const Job& job, bool detail
       main_(setup_, job.runs) {
   if (!cases[job.cases[0]].compares_engines() || job.runs[0].trial != 0) return;
   shadow_setup_ = setup_;
-  shadow_setup_.backend.kernel = false;
-  shadow_setup_.filter.chunk_length = main_.engine().chunk_length();
+  shadow_setup_.backend.engine = Engine::kAutograd;
+  shadow_setup_.filter.chunk_length = main_.loop().pace().chunk;
   shadow_.emplace(shadow_setup_, job.runs);
 }
 
@@ -122,8 +128,12 @@ JobState JobRunner::state() const {
 }
 
 void JobRunner::resume(const JobState& state) {
-  main_.resume(state.main.progress, state.main.snapshot);
-  if (shadow_) shadow_->resume(state.shadow.value().progress, state.shadow.value().snapshot);
+  const auto resume = [](Simulation& simulation, const Setup& setup, const SimulationState& saved) {
+    simulation.resume(saved.progress,
+                      from_format_1(saved.snapshot, setup.task(), simulation.steps()));
+  };
+  resume(main_, setup_, state.main);
+  if (shadow_) resume(*shadow_, shadow_setup_, state.shadow.value());
   largest_difference_ = state.largest_difference;
   largest_error_ = state.largest_error;
   sketch_ = state.sketch;
@@ -149,7 +159,7 @@ JobResult JobRunner::result() const {
   }
   if (detailed_) {
     result.detail = Detail{sketch_, {}, {}, {}, {}};
-    result.detail->keep_model(main_.engine());
+    result.detail->keep_model(main_.loop().model(0));
   }
   return result;
 }

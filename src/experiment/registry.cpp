@@ -9,6 +9,7 @@ struct Catalogue {
   std::vector<ModelType> models;
   std::vector<LossType> losses, regularizers;
   std::vector<OptimizerType> optimizers;
+  std::vector<EffectType> effects;
 };
 
 }  // namespace
@@ -41,6 +42,7 @@ const std::vector<ModelType>& models() { return catalogue().models; }
 const std::vector<LossType>& losses() { return catalogue().losses; }
 const std::vector<LossType>& regularizers() { return catalogue().regularizers; }
 const std::vector<OptimizerType>& optimizers() { return catalogue().optimizers; }
+const std::vector<EffectType>& effects() { return catalogue().effects; }
 
 const std::vector<Algorithm>& algorithms() {
   static const std::vector<Algorithm> presets{

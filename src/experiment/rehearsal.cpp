@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "antiphase/experiment/registry.hpp"
 #include "antiphase/kernel/convolver.hpp"
 #include "antiphase/kernel/denormals.hpp"
 #include "antiphase/sim/path_modeller.hpp"
@@ -15,16 +14,11 @@
 namespace antiphase {
 namespace {
 
-// The rig with control off, so that its loudspeakers play only the probe of each chunk.
-std::unique_ptr<Engine> uncontrolled_rig(const Setup& setup) {
-  FilterSpec silent;
-  silent.references = setup.filter.references;
-  silent.estimate = FirMatrix(setup.filter.mics(), setup.filter.sources(), 1);
-  silent.model = registry::find(registry::models(), "model", "fir");
-  silent.loss = registry::find(registry::losses(), "loss", "squared");
-  silent.optimizer = registry::find(registry::optimizers(), "optimizer", "sgd");
-  silent.frozen = true;
-  return make_engine(silent, setup.scene, std::vector{1.0}, {.float64 = true});
+// What the microphones hear with control off, while the loudspeakers play only the probe.
+Response play_probe(Plant& plant, const Signal& probe, const Chunk& chunk) {
+  Response response{chunk.disturbance, probe};
+  plant.respond(probe.row(0), response.error.row(0), probe.frames);
+  return response;
 }
 
 // The first frames of the scene, repeated if it has too few.
@@ -77,17 +71,18 @@ double measure_path_gain(const Setup& setup) {
   const Modelling& modelling = *setup.filter.modelling;
   const Index sources = setup.filter.sources();
   const double disturbance = setup.filter.levels.disturbance;
-  Chunk burst = opening_of(
+  const Chunk burst = opening_of(
       setup.scene, std::max(kLeastFrames, kFramesForEachTap * sources * modelling.path_taps));
   const Signal predicted = predicted_noise(burst, modelling.filter.taps);
 
   double level = kFirstLevel * disturbance;
   for (Index count = 0; count < kMostBursts; ++count) {
-    burst.probe = Random(modelling.seed, 0, Purpose::kExcitation)
-                      .noise(burst.reference.frames, sources, level);
-    Signal errors = uncontrolled_rig(setup)->process({&burst, 1})[0].error;
+    const Signal probe = Random(modelling.seed, 0, Purpose::kExcitation)
+                             .noise(burst.reference.frames, sources, level);
+    Plant plant(setup.scene, probe.frames, true);
+    Signal errors = play_probe(plant, probe, burst).error;
     std::ranges::transform(errors.values, predicted.values, errors.row(0), std::minus());
-    const Hearing heard = listen(burst.probe, errors, modelling.path_taps);
+    const Hearing heard = listen(probe, errors, modelling.path_taps);
     const double wanted =
         kWantedPower * std::max(heard.background, kLeastBackground * disturbance * disturbance);
     const double rise = heard.probe > 0 ? std::sqrt(wanted / heard.probe) : kMostRise;
@@ -103,13 +98,13 @@ double measure_path_gain(const Setup& setup) {
 // What the run's own modeller will have learnt by the time that control starts.
 FirMatrix learn_while_waiting(const Modelling& modelling, const Setup& setup) {
   PathModeller modeller(modelling, setup.filter.sources(), {.float64 = setup.backend.float64});
-  const std::unique_ptr<Engine> rig = uncontrolled_rig(setup);
+  Plant plant(setup.scene, modeller.chunk_length(), true);
   const ChunkStream read = setup.scene.open(0);
   for (Index left = setup.scene.frames; left > 0 && !modeller.ready();
        left -= modeller.chunk_length()) {
-    Chunk chunk = read(std::min(left, modeller.chunk_length()));
-    chunk.probe = modeller.probe(chunk.reference.frames);
-    modeller.learn(chunk.reference, rig->process({&chunk, 1})[0]);
+    const Chunk chunk = read(std::min(left, modeller.chunk_length()));
+    modeller.learn(chunk.reference,
+                   play_probe(plant, modeller.probe(chunk.reference.frames), chunk));
   }
   return modeller.estimate().paths;
 }

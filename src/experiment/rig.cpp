@@ -6,6 +6,7 @@
 #include "antiphase/core/error.hpp"
 #include "antiphase/core/limits.hpp"
 #include "antiphase/core/text.hpp"
+#include "antiphase/experiment/registry.hpp"
 #include "antiphase/sim/alignment.hpp"
 #include "antiphase/sim/path_effects.hpp"
 #include "antiphase/sim/signal_effects.hpp"
@@ -92,14 +93,15 @@ void close_loops(const Experiment& experiment, Inputs& inputs) {
   const auto with_mics = [&](const FirMatrix& references, const FirMatrix& mics, double sign) {
     return scaled(internal ? stacked(references, mics) : references, sign);
   };
-  Link heard{with_mics(leak, scene.secondary, -1), {}, scene.change_at, scene.saturation};
+  Route heard{with_mics(leak, scene.secondary, -1), {}, scene.change_at, scene.loudspeaker};
   if (internal && scene.later_secondary) heard.later = with_mics(leak, *scene.later_secondary, -1);
-  Link modelled{with_mics(model, inputs.estimate, 1), {}, 0, experiment.estimate_saturation};
+  Route modelled{
+      with_mics(model, inputs.estimate, 1), {}, 0, saturating(experiment.estimate_saturation)};
   // Models that are exact cancel the loop, and the run is then as fast as a feedforward one.
-  if (!heard.later && heard.saturation == modelled.saturation)
+  if (!heard.later && heard.effects == modelled.effects)
     heard.paths = sum_of(heard.paths, std::exchange(modelled.paths, {}));
-  for (const Link& link : {heard, modelled}) {
-    if (link.later || energy(link.paths.values) > 0) scene.returns.push_back(link);
+  for (const Route& route : {heard, modelled}) {
+    if (route.later || energy(route.paths.values) > 0) scene.returns.push_back(route);
   }
   if (!internal) return;
   scene.open = with_internal_references(scene.open, external > 0);
@@ -164,6 +166,11 @@ io::PathFile read_rig_paths(const std::string& name, const std::string& denomina
   return {name + " over " + denominator, *responses, file.rate};
 }
 
+std::vector<Component<EffectType>> saturating(std::optional<double> level) {
+  if (!level) return {};
+  return {registry::find(registry::effects(), "effect", fmt::format("tanh:level={}", *level))};
+}
+
 Index change_frame(const Experiment& experiment, double rate, Index frames) {
   if (!experiment.change_at) return frames / 2;
   if (*experiment.change_at * rate >= static_cast<double>(frames)) {
@@ -178,7 +185,9 @@ void add_rig_effects(const Experiment& experiment, const std::optional<FirMatrix
   require_consistent_rig(experiment);
   Scene& scene = inputs.scene;
   scene.secondary = with_latency(scene.secondary, experiment);
-  scene.saturation = experiment.saturation;
+  scene.loudspeaker = saturating(experiment.saturation);
+  for (const auto& effect : registry::find_all(registry::effects(), "effect", experiment.effect))
+    scene.loudspeaker.push_back(effect);
   if (!experiment.secondary_after.empty()) {
     scene.later_secondary = speaker_paths(
         "secondary after", io::read_paths(experiment.secondary_after, experiment.secondary_axes),

@@ -6,8 +6,8 @@
 #include <map>
 #include <utility>
 
-#include "antiphase/adapt/kernel_adapter.hpp"
 #include "antiphase/experiment/registry.hpp"
+#include "processors/compiled.hpp"
 
 namespace antiphase {
 namespace {
@@ -157,9 +157,14 @@ double default_step(const Setup& setup, StepHints hints) {
 }
 
 double refined_step(const Setup& setup, Index loudest, double step) {
-  if (!is_adam(setup.filter) || !kernel_gap(setup.filter, false).empty()) return step;
+  const FilterSpec& filter = setup.filter;
+  if (!filter.optimizer.type->refines_step || !filter.model.type->is_fir || filter.schedule)
+    return step;
   constexpr Index kStart = 8;
-  const Setup pilot = pilot_of(setup, loudest);
+  Setup pilot = pilot_of(setup, loudest);
+  const CompilePlan plan = plan_compiling(pilot.task(), 5 * pilot_trials(pilot.scene));
+  if (!plan.why_eager.empty() && !plan.eager_is_faster) return step;
+  pilot.backend.engine = plan.eager_is_faster ? Engine::kAutograd : Engine::kCompiled;
   Ladder ladder(pilot, step * std::exp2(0.5 * kStart));
   Index best = kStart;
   for (const Index stride : {2, -2}) {

@@ -31,17 +31,17 @@ void keep_model_after(const Case& one, Index frames, Detail& detail) {
   setup.scene.frames = frames;
   Simulation simulation(setup, {{0, one.step()}});
   while (!simulation.done()) simulation.advance();
-  detail.keep_model(simulation.engine());
+  detail.keep_model(simulation.loop().model(0));
 }
 
-// The kernel tries the whole signal. Autograd is slow, and stops well after the old divergence.
+// The fast engines try the whole signal. Autograd is slow, and stops well after the old divergence.
 std::optional<double> working_step(const Case& one, const Score& diverged) {
   if (!one.takes_step()) return std::nullopt;
   const Setup& setup = *one.setup;
   const double searched =
       one.step_was_searched ? one.step() : default_step(setup, search_step(setup, one.loudest));
   const Index frames =
-      setup.backend.kernel ? setup.scene.frames : std::max<Index>(4 * diverged.frames, 32768);
+      !setup.backend.is_eager() ? setup.scene.frames : std::max<Index>(4 * diverged.frames, 32768);
   return first_stable_step(setup_of_trial(one, diverged.trial),
                            {diverged.trial, std::min(searched, one.step() / 2)}, frames);
 }

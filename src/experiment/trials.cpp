@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "antiphase/experiment/rig.hpp"
 #include "antiphase/sim/path_effects.hpp"
 #include "antiphase/sim/signal_effects.hpp"
 #include "antiphase/sim/weighting.hpp"
@@ -21,12 +22,11 @@ bool rebuilds_references(const Experiment& experiment) {
 void change_rebuilt_references(const Case& one, const FirMatrix& change, Scene& scene) {
   const FirMatrix others(scene.references - scene.mics(), change.inputs, 1);
   const FirMatrix paths = with_output_gains(stacked(others, change), one.reference_gains);
-  const std::optional<double> saturation = one.experiment.estimate_saturation;
-  const auto alike = std::ranges::find_if(scene.returns, [&](const Link& link) {
-    return !link.later && link.saturation == saturation;
-  });
+  const auto effects = saturating(one.experiment.estimate_saturation);
+  const auto alike = std::ranges::find_if(
+      scene.returns, [&](const Route& route) { return !route.later && route.effects == effects; });
   if (alike == scene.returns.end()) {
-    scene.returns.push_back({paths, {}, 0, saturation});
+    scene.returns.push_back({paths, {}, 0, effects});
   } else {
     alike->paths = sum_of(alike->paths, paths);
   }

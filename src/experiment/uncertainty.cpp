@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "antiphase/experiment/rig.hpp"
 #include "antiphase/sim/path_effects.hpp"
 
 namespace antiphase {
@@ -36,7 +37,7 @@ double uncertainty_of_estimate(const Experiment& experiment, const Scene& scene,
       std::hypot(file ? file->uncertainty.value_or(kCautiousUncertainty) : 0,
                  experiment.estimate_error.value_or(0), systematic_error(experiment, given));
   const bool plant_departs = scene.later_secondary || !scene.returns.empty() ||
-                             scene.saturation != experiment.estimate_saturation;
+                             scene.loudspeaker != saturating(experiment.estimate_saturation);
   return std::max(stated, plant_departs ? kCautiousUncertainty : 0);
 }
 

@@ -3,19 +3,17 @@ add_library(antiphase_kernel
   ../core/expression.cpp
   ../core/fuzzy.cpp
   ../core/options.cpp
+  ../core/snapshot.cpp
   ../core/source.cpp
   ../core/text.cpp
   ../core/types.cpp
   convolver.cpp
   denormals.cpp
-  descent.cpp
   fft.cpp
   fxlms.cpp
-  gradient_filter.cpp
   kalman.cpp
   least_squares.cpp
   normalizer.cpp
-  online_anfis.cpp
   partitioned.cpp
   rls.cpp
   safeguards.cpp

@@ -14,9 +14,17 @@ Convolver<T>::Convolver(const FirMatrix& filters, Index block)
       history_(inputs_, filter_.partitions(), fft_.bins()) {}
 
 template <class T>
-void Convolver<T>::process(const T* in, Index count, T* out) {
+template <class Sample>
+void Convolver<T>::process(const Sample* in, Index count, Sample* out) {
+  const T* frames = nullptr;
+  if constexpr (std::is_same_v<Sample, T>) {
+    frames = in;
+  } else {
+    narrowed_.assign(in, in + count * inputs_);
+    frames = narrowed_.data();
+  }
   for (Index done = 0; done < count;) {
-    const Index taken = history_.append(fft_, in + done * inputs_, count - done);
+    const Index taken = history_.append(fft_, frames + done * inputs_, count - done);
     for (Index output = 0; output < outputs_; ++output) {
       const T* block = filter_.apply(fft_, output, history_) + history_.filled() - taken;
       for (Index t = 0; t < taken; ++t) out[(done + t) * outputs_ + output] = block[t];
@@ -35,7 +43,8 @@ LoopConvolver<T>::LoopConvolver(const FirMatrix& filters)
       head_length_(round_up(head_taps_ * inputs_, ops_.lanes)),
       head_(outputs_ * head_length_),
       recent_(2 * block_ * inputs_ + kMaxLanes),
-      ahead_(block_ * outputs_) {
+      ahead_(block_ * outputs_),
+      sums_(outputs_) {
   for (Index output = 0; output < outputs_; ++output) {
     for (Index input = 0; input < inputs_; ++input) {
       for (Index tap = 0; tap < head_taps_; ++tap) {
@@ -49,22 +58,32 @@ LoopConvolver<T>::LoopConvolver(const FirMatrix& filters)
 }
 
 template <class T>
-void LoopConvolver<T>::process(const T* in, T* out) {
+template <class Sample>
+void LoopConvolver<T>::process(const Sample* in, Index count, Sample* out) {
   T* block = &recent_[block_ * inputs_];
-  for (Index input = 0; input < inputs_; ++input) block[time_ * inputs_ + input] = in[input];
-  ops_.dots(out, head_.data(), head_length_, outputs_, block + (time_ + 1 - head_taps_) * inputs_,
-            head_length_);
-  for (Index output = 0; output < outputs_; ++output)
-    out[output] += ahead_[time_ * outputs_ + output];
-  if (++time_ < block_) return;
-  if (tail_) tail_->process(block, block_, ahead_.data());
-  std::copy_n(block, block_ * inputs_, recent_.data());
-  time_ = 0;
+  for (; count > 0; --count, in += inputs_, out += outputs_) {
+    for (Index input = 0; input < inputs_; ++input)
+      block[time_ * inputs_ + input] = static_cast<T>(in[input]);
+    ops_.dots(sums_.data(), head_.data(), head_length_, outputs_,
+              block + (time_ + 1 - head_taps_) * inputs_, head_length_);
+    for (Index output = 0; output < outputs_; ++output)
+      out[output] = sums_[output] + ahead_[time_ * outputs_ + output];
+    if (++time_ < block_) continue;
+    if (tail_) tail_->process(block, block_, ahead_.data());
+    std::copy_n(block, block_ * inputs_, recent_.data());
+    time_ = 0;
+  }
 }
 
 template class Convolver<float>;
 template class Convolver<double>;
+template void Convolver<float>::process(const float*, Index, float*);
+template void Convolver<float>::process(const double*, Index, double*);
+template void Convolver<double>::process(const double*, Index, double*);
 template class LoopConvolver<float>;
 template class LoopConvolver<double>;
+template void LoopConvolver<float>::process(const float*, Index, float*);
+template void LoopConvolver<float>::process(const double*, Index, double*);
+template void LoopConvolver<double>::process(const double*, Index, double*);
 
 }  // namespace antiphase::kernel

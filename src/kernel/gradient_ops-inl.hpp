@@ -1,4 +1,4 @@
-// Steps of the gradient methods; simd.hpp says what each computes. Included once for each target.
+// The loop of `ShortLms`; simd.hpp says what it computes. Included once for each target.
 #if defined(ANTIPHASE_GRADIENT_OPS_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef ANTIPHASE_GRADIENT_OPS_INL
 #undef ANTIPHASE_GRADIENT_OPS_INL
@@ -11,32 +11,6 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace antiphase::kernel::HWY_NAMESPACE {
-
-template <class T>
-void descend(const DescentStep<T>& step, T* weights, T* gradient, T* mean, T* square, Index n) {
-  using Rule = typename DescentStep<T>::Rule;
-  const auto all = [](T value) HWY_ATTR { return hn::Set(Tag<T>(), value); };
-  const DescentStep<T> s = step;  // a copy cannot alias the arrays
-  for (Index i = 0; i < n; i += kLanes<T>) {
-    const auto w = load(weights + i);
-    const auto pull = hn::IfThenZeroElse(hn::Eq(w, all(0)), hn::CopySign(all(s.l1), w));
-    auto g = hn::Add(hn::MulAdd(all(s.l2), w, load(gradient + i)), pull);
-    store(all(0), gradient + i);
-    if (s.rule == Rule::kAdam) {
-      const auto m = hn::MulAdd(all(s.beta1), hn::Sub(load(mean + i), g), g);
-      const auto g2 = hn::Mul(g, g);
-      const auto v = hn::MulAdd(all(s.beta2), hn::Sub(load(square + i), g2), g2);
-      store(m, mean + i);
-      store(v, square + i);
-      g = hn::Div(m, hn::MulAdd(hn::Sqrt(v), all(s.root_scale), all(s.eps)));
-    } else if (s.beta1 > 0) {
-      const auto m = hn::MulAdd(all(s.beta1), load(mean + i), g);
-      store(m, mean + i);
-      g = s.rule == Rule::kNesterov ? hn::MulAdd(all(s.beta1), m, g) : m;
-    }
-    store(hn::Sub(w, hn::MulAdd(all(s.rate), g, hn::Mul(all(s.decay), w))), weights + i);
-  }
-}
 
 // One pass takes the step of the last frame, and makes the output and the energy of this one.
 template <bool Leaky, class T>

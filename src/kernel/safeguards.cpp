@@ -152,7 +152,7 @@ double HarmWatch<T>::weight_scale(const T* outputs, const T* errors) {
   for (Index n = 0; n < block_; ++n) {
     const T* heard = outputs + n * sources_;
     if (estimate_) {
-      estimate_->process(heard, heard_.data());
+      estimate_->process(heard, 1, heard_.data());
       heard = heard_.data();
     }
     for (Index m = 0; m < mics_; ++m) {

@@ -32,7 +32,7 @@ Index ShortLms<T>::feed(const T* reference, Index count) {
 }
 
 template <class T>
-bool ShortLms<T>::cancel(T* error, T* output, Index count) {
+void ShortLms<T>::cancel(T* error, T* output, Index count) {
   for (Index m = 0; m < outputs_; ++m) {
     run_.weights = weights_.row(m);
     run_.error = error + m;
@@ -40,7 +40,6 @@ bool ShortLms<T>::cancel(T* error, T* output, Index count) {
     ops_.run_lms(run_, count);
   }
   run_.window += count * references_;
-  return true;
 }
 
 template <class T>

@@ -23,7 +23,6 @@ Simd<T> operations() {
           .add_squares = add_squares<T>,
           .add_leaking = add_leaking<T>,
           .downdate_and_apply = downdate_and_apply<T>,
-          .descend = descend<T>,
           .run_lms = run_lms<T>,
           .kalman_predict = kalman_predict<T>,
           .kalman_update = kalman_update<T>,

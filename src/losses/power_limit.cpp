@@ -6,7 +6,7 @@ namespace {
 
 /// A cost of effort, ½·λ·y², for each source. λ is zero up to 80% of the limit, and rises to its
 /// most at the limit, following the source's recent power. So the power settles between the two.
-class PowerLimit final : public Loss {
+class PowerLimit final : public Loss, public StateInTensors {
  public:
   PowerLimit(const Options& options, const LossContext& context)
       : limit_(options.is_auto("power") ? context.levels.output * context.levels.output / 4

@@ -1,8 +1,9 @@
+#include <map>
+#include <numbers>
 
 #include "antiphase/core/expression.hpp"
 #include "antiphase/losses/loss.hpp"
 #include "antiphase/losses/loss_type.hpp"
-#include "antiphase/losses/typed_rules.hpp"
 
 namespace antiphase {
 namespace {
@@ -10,22 +11,60 @@ namespace {
 using torch::Tensor;
 using Step = Expression::Step;
 
-// Zero is swapped out first, since 0·∞ would come back as NaN.
-struct TensorOffZero {
-  template <class Function>
-  static Tensor apply(const Tensor& x, double at_zero, const Function& function) {
-    const Tensor zero = x == 0;
-    return torch::where(zero, at_zero, function(x.masked_fill(zero, 1)));
-  }
-};
-using TensorRules = TypedRules<Tensor, TensorOffZero>;
+// f(x), or `at_zero` with no slope where x is zero. Runs start at zero, where roots, logarithms and
+// quotients have no finite slope. Zero is swapped out first, since 0·∞ would come back as NaN.
+template <class Function>
+Tensor off_zero(const Tensor& x, double at_zero, const Function& function) {
+  const Tensor zero = x == 0;
+  return torch::where(zero, at_zero, function(x.masked_fill(zero, 1)));
+}
 
-Tensor compute(const std::string& name, const Tensor& x) {
-  if (const auto function = TensorRules::pointwise(name)) return function(x);
-  if (name == "sum") return x.sum(-1, true);
-  if (name == "mean") return x.mean(-1, true);
-  if (name == "norm") return x.norm(2, -1, true);
-  return name == "min" ? x.amin(-1, true) : x.amax(-1, true);
+Tensor power(const Tensor& base, double exponent) {
+  if (exponent >= 1 || exponent == 0) return base.pow(exponent);
+  return off_zero(base, 0, [&](const Tensor& x) { return x.pow(exponent); });
+}
+
+Tensor logarithm(const Tensor& value) {
+  constexpr double kLogOfZero = -87;  // that of the least float32
+  return off_zero(value, kLogOfZero, torch::log);
+}
+
+Tensor compute(const std::string& name, const Tensor& argument) {
+  static const std::map<std::string, Tensor (*)(const Tensor&)> functions{
+      {"abs", torch::abs},
+      {"square", torch::square},
+      {"exp", torch::exp},
+      {"log1p", torch::log1p},
+      {"sin", torch::sin},
+      {"cos", torch::cos},
+      {"atan", torch::atan},
+      {"sinh", torch::sinh},
+      {"cosh", torch::cosh},
+      {"tanh", torch::tanh},
+      {"sign", torch::sign},
+      {"relu", torch::relu},
+      {"negate", torch::neg},
+      {"log", logarithm},
+      {"sqrt", [](const Tensor& x) { return power(x, 0.5); }},
+      {"log10", [](const Tensor& x) { return logarithm(x) / std::numbers::ln10; }},
+      {"sum", [](const Tensor& x) { return x.sum(-1, true); }},
+      {"mean", [](const Tensor& x) { return x.mean(-1, true); }},
+      {"norm", [](const Tensor& x) { return x.norm(2, -1, true); }},
+      {"min", [](const Tensor& x) { return x.amin(-1, true); }},
+      {"max", [](const Tensor& x) { return x.amax(-1, true); }}};
+  return functions.at(name)(argument);
+}
+
+// `constant` is the value of b, if that is one.
+Tensor combine(const std::string& name, const Tensor& a, const Tensor& b,
+               std::optional<double> constant) {
+  if (name == "+") return a + b;
+  if (name == "-") return a - b;
+  if (name == "*") return a * b;
+  if (name == "min") return torch::minimum(a, b);
+  if (name == "max") return torch::maximum(a, b);
+  if (name == "/") return constant ? a / b : off_zero(b, 0, [&](const Tensor& x) { return a / x; });
+  return constant ? power(a, *constant) : off_zero(a, 0, [&](const Tensor& x) { return x.pow(b); });
 }
 
 /// A value on the stack: [run, T or 1, entries], or a constant, which is worked out once.
@@ -34,12 +73,11 @@ struct Value {
   std::optional<double> constant = std::nullopt;
 };
 
-class TypedLoss final : public Loss {
+class TypedLoss final : public Loss, public StateInTensors {
  public:
   TypedLoss(const std::string& text, const LossContext& context)
       : expression_(Expression::parse(text, context.mics, context.sources)),
-        constants_(expression_.steps.size()),
-        mics_(context.mics) {
+        constants_(expression_.steps.size()) {
     check(context);
   }
 
@@ -53,11 +91,7 @@ class TypedLoss final : public Loss {
 
   bool needs_output() const override { return expression_.uses("y"); }
 
-  LossSlope slope() const override {
-    std::vector<std::optional<double>> constants(constants_.size());
-    std::ranges::transform(constants_, constants.begin(), &Value::constant);
-    return typed_slope(expression_, constants, mics_);
-  }
+  bool depends_on_errors_alone() const override { return !needs_output() && !uses_weights_; }
 
  private:
   struct Variables {
@@ -82,8 +116,7 @@ class TypedLoss final : public Loss {
   static Tensor value_of(const Step& step, const Variables& variables,
                          std::span<const Value> arguments) {
     if (arguments.size() == 2)
-      return TensorRules::combine(TensorRules::symbol(step.name), arguments[0].tensor,
-                                  arguments[1].tensor, arguments[1].constant);
+      return combine(step.name, arguments[0].tensor, arguments[1].tensor, arguments[1].constant);
     if (arguments.size() == 1) return compute(step.name, arguments[0].tensor);
     if (step.name == "number") return torch::full({}, step.value, torch::kFloat64);
     const Tensor& all = step.name == "e"   ? variables.e
@@ -121,7 +154,6 @@ class TypedLoss final : public Loss {
   Expression expression_;
   bool uses_weights_ = expression_.uses("w");
   std::vector<Value> constants_;
-  Index mics_;
 };
 
 }  // namespace

@@ -4,11 +4,15 @@
 
 #include <bit>
 #include "antiphase/models/cpu_convolution.hpp"
+#include "compile/recorder.hpp"
 
 namespace antiphase {
 namespace {
 
-bool is_short(Index outputs, Index taps) { return std::min(outputs, taps) <= 24; }
+// A compiled step has no FFT.
+bool is_short(Index outputs, Index taps) {
+  return std::min(outputs, taps) <= 24 || compile::is_recording();
+}
 
 // Consecutive windows overlap in memory, so the regressors are a view.
 torch::Tensor convolve_directly(const torch::Tensor& window, const torch::Tensor& taps,
@@ -17,6 +21,9 @@ torch::Tensor convolve_directly(const torch::Tensor& window, const torch::Tensor
   const bool dense = window.stride(2) == 1 && window.stride(1) == inputs;
   const torch::Tensor samples = dense ? window : window.contiguous();
   if (taps.size(1) == inputs) return torch::bmm(samples, taps);
+  // Only `unfold` has a plain sum for its gradient, but it takes longer to call.
+  if (samples.requires_grad())
+    return torch::bmm(samples.flatten(1).unfold(1, taps.size(1), inputs), taps);
   return torch::bmm(samples.as_strided({samples.size(0), count, taps.size(1)},
                                        {samples.stride(0), count == 1 ? taps.size(1) : inputs, 1}),
                     taps);

@@ -26,11 +26,14 @@ void Fir::set_taps(const torch::Tensor& taps) {
 }
 
 ModelType fir_model() {
-  return {{"fir", "A matrix of FIR filters, --taps long, from each reference to each source.", {}},
-          [](const Options&, const ModelContext& context) -> std::shared_ptr<Controller> {
+  return {.info = {"fir",
+                   "A matrix of FIR filters, --taps long, from each reference to each source.",
+                   {}},
+          .make = [](const Options&, const ModelContext& context) -> std::shared_ptr<Controller> {
             return std::make_shared<Fir>(context.runs, context.references, context.sources,
                                          context.taps, context.tensors);
-          }};
+          },
+          .is_fir = true};
 }
 
 }  // namespace antiphase

@@ -4,11 +4,6 @@
 
 namespace antiphase {
 
-kernel::Adam adam_rule(const Options& options, double decay) {
-  return {options.number("beta1", 0, 0.999999), options.number("beta2", 0, 0.999999),
-          options.number("eps", 1e-30), decay};
-}
-
 OptimizerType adam_optimizer() {
   return {.info = {"adam", "Adam (Kingma and Ba, 2015): each weight's mean gradient over its RMS.",
                    adam_options({})},
@@ -17,7 +12,8 @@ OptimizerType adam_optimizer() {
                 return make_torch_optimizer<torch::optim::Adam>(
                     context, adam_settings<torch::optim::AdamOptions>(options, context.step), 1);
               },
-          .default_step = step_over_rms};
+          .default_step = step_over_rms,
+          .refines_step = true};
 }
 
 }  // namespace antiphase

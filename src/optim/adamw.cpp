@@ -16,7 +16,8 @@ OptimizerType adamw_optimizer() {
                         .weight_decay(options.number("decay")),
                     1);
               },
-          .default_step = step_over_rms};
+          .default_step = step_over_rms,
+          .refines_step = true};
 }
 
 }  // namespace antiphase

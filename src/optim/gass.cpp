@@ -6,7 +6,7 @@
 namespace antiphase {
 namespace {
 
-class GradientAdaptiveSgd final : public ObservingOptimizer {
+class GradientAdaptiveSgd final : public ObservingOptimizer, public StateInTensors {
  public:
   GradientAdaptiveSgd(const std::vector<torch::Tensor>& parameters, double step,
                       kernel::GradientAdaptiveStep rule)

@@ -38,7 +38,7 @@ void append_priors(const Controller& controller, const torch::Tensor& parameter,
 /// Recursive least squares on the Jacobian of the error, which autograd gives: the textbook's RLS
 /// for a linear model, and an extended Kalman filter for any other. Groups with no prior follow
 /// Adam.
-class JacobianRls final : public ObservingOptimizer {
+class JacobianRls final : public ObservingOptimizer, public StateInTensors {
  public:
   JacobianRls(const Options& options, const OptimizerContext& context)
       : ObservingOptimizer(context.controller.parameters(), 1),
@@ -68,6 +68,7 @@ class JacobianRls final : public ObservingOptimizer {
   }
 
   Needs needs() const override { return Needs::kGraph; }
+  torch::optim::Optimizer* inner() override { return adam_ ? &*adam_ : nullptr; }
 
   void observe(const Observation& observation) override {
     const torch::Tensor& error = observation.error;

@@ -1,3 +1,5 @@
+#include <torch/types.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -7,23 +9,25 @@
 namespace antiphase {
 namespace {
 
+using std::clamp, std::cos, std::floor, std::pow;
+
 Schedule stepped(const Options& options, double duration) {
   const double every = options.is_auto("every") ? duration / 4 : options.positive("every");
-  return [every, factor = options.number("factor", 0, 1)](double seconds) {
-    return std::pow(factor, std::floor(seconds / every));
-  };
+  return Schedule::of([every, factor = options.number("factor", 0, 1)](const auto& seconds) {
+    return pow(factor, floor(seconds / every));
+  });
 }
 
 Schedule exponential(const Options& options, double duration) {
-  return [duration, last = options.number("final", 1e-30, 1)](double seconds) {
-    return std::pow(last, seconds / duration);
-  };
+  return Schedule::of([duration, last = options.number("final", 1e-30, 1)](const auto& seconds) {
+    return pow(last, seconds / duration);
+  });
 }
 
 Schedule cosine(const Options& options, double duration) {
-  return [duration, last = options.number("final", 0, 1)](double seconds) {
-    return std::lerp(last, 1, (1 + std::cos(std::numbers::pi * seconds / duration)) / 2);
-  };
+  return Schedule::of([duration, last = options.number("final", 0, 1)](const auto& seconds) {
+    return last + (1 - last) / 2 * (1 + cos(std::numbers::pi * seconds / duration));
+  });
 }
 
 }  // namespace
@@ -49,15 +53,22 @@ const std::vector<ScheduleType>& schedule_types() {
       {{"warmup",
         "Raises the step from zero, then holds it.",
         {{"warmup", "auto", "the seconds that it takes: a tenth of the run"}}},
-       [](const Options&, double) -> Schedule { return [](double) { return 1; }; }}};
+       [](const Options&, double) {
+         return Schedule::of([](const auto& seconds) { return pow(seconds, 0); });
+       }}};
   return types;
 }
 
 Schedule make_schedule(const ScheduleType& type, const Options& options, double duration) {
-  return [shape = type.make(options, duration),
-          warmup = options.number_or("warmup", duration / 10)](double seconds) {
-    return shape(seconds) * (seconds < warmup ? seconds / warmup : 1);
+  Schedule shape = type.make(options, duration);
+  const double warmup = options.number_or("warmup", duration / 10);
+  if (warmup == 0) return shape;
+  const auto warmed = [warmup](const auto& factor) {
+    return [warmup, factor](const auto& seconds) {
+      return factor(seconds) * clamp(seconds / warmup, 0.0, 1.0);
+    };
   };
+  return {warmed(shape.at), warmed(shape.at_tensor)};
 }
 
 }  // namespace antiphase

@@ -6,7 +6,7 @@
 namespace antiphase {
 namespace {
 
-class VariableStepSgd final : public ObservingOptimizer {
+class VariableStepSgd final : public ObservingOptimizer, public StateInTensors {
  public:
   VariableStepSgd(const std::vector<torch::Tensor>& parameters, double step,
                   kernel::VariableStep rule)

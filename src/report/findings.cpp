@@ -194,13 +194,14 @@ std::vector<std::string> findings(const Result& result) {
   for (size_t index = 0; index < result.cases.size(); ++index) {
     const auto& engines = result.outcomes[index].engines;
     if (!engines) continue;
-    lines.push_back(
-        fmt::format("{}: the largest difference is {:.1e} of the peak error. The kernel is {:.0f}x "
-                    "as fast as autograd "
-                    "({:.3g} s against {:.3g} s).",
-                    result.detail ? "Both engines" : result.cases[index].name, engines->difference,
-                    engines->autograd_seconds / engines->kernel_seconds, engines->kernel_seconds,
-                    engines->autograd_seconds));
+    lines.push_back(fmt::format(
+        "{}: the largest difference is {:.1e} of the peak error. The {} engine is {:.0f}x "
+        "as fast as autograd "
+        "({:.3g} s against {:.3g} s).",
+        result.detail ? "Both engines" : result.cases[index].name, engines->difference,
+        result.cases[index].setup->backend.engine_name(),
+        engines->autograd_seconds / engines->kernel_seconds, engines->kernel_seconds,
+        engines->autograd_seconds));
   }
   return lines;
 }

@@ -1,8 +1,8 @@
 // What a build without ANTIPHASE_CUDA has in place of gpu_cuda.cpp.
 #include <torch/cuda.h>
-#include "antiphase/sim/engine.hpp"
 #include "antiphase/sim/gpu.hpp"
 #include "antiphase/sim/replay.hpp"
+#include "processors/cuda_kernel.hpp"
 
 namespace antiphase {
 
@@ -17,9 +17,8 @@ std::optional<Gpu> find_gpu() {
 
 std::function<void()> replayed(std::function<void()> work, c10::Device /*device*/) { return work; }
 
-std::unique_ptr<Engine> make_cuda_engine(const FilterSpec& /*filter*/, const Scene& /*scene*/,
-                                         std::span<const double> /*steps*/,
-                                         const Backend& /*backend*/) {
+std::unique_ptr<Processor> make_cuda_processor(const Task& /*task*/,
+                                               std::span<const double> /*steps*/) {
   throw std::logic_error("This build has no CUDA kernel.");
 }
 

@@ -4,9 +4,9 @@
 #include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAGuard.h>
 #include <torch/cuda.h>
-#include "antiphase/sim/cuda_engine.hpp"
 #include "antiphase/sim/gpu.hpp"
 #include "antiphase/sim/replay.hpp"
+#include "processors/cuda_kernel.hpp"
 
 namespace antiphase {
 
@@ -36,14 +36,12 @@ std::function<void()> replayed(std::function<void()> work, c10::Device device) {
   };
 }
 
-std::unique_ptr<Engine> make_cuda_engine(const FilterSpec& filter, const Scene& scene,
-                                         std::span<const double> steps, const Backend& backend) {
+std::unique_ptr<Processor> make_cuda_processor(const Task& task, std::span<const double> steps) {
   // The kernel allocates for itself, so LibTorch must let go of what it has cached.
   c10::cuda::CUDACachingAllocator::emptyCache();
-  if (backend.float64)
-    return make_batch_engine<double>(filter, scene, steps, backend.threads,
-                                     kernel::run_on_gpu<double>);
-  return make_batch_engine<float>(filter, scene, steps, backend.threads, kernel::run_on_gpu<float>);
+  return task.backend.float64
+             ? make_batch_processor<double>(task, steps, kernel::run_on_gpu<double>)
+             : make_batch_processor<float>(task, steps, kernel::run_on_gpu<float>);
 }
 
 }  // namespace antiphase

@@ -21,19 +21,24 @@ void Chunk::append(const Chunk& more) {
   clean.append(more.clean);
 }
 
-Index Scene::output_memory() const {
-  const auto taps = [](const Link& link) {
-    return std::max(link.paths.taps, link.later ? link.later->taps : 0);
-  };
-  Index memory = taps(speakers()) - 1;
-  for (const Link& link : returns) memory = std::max(memory, taps(link));
-  return memory;
+Index Scene::path_taps() const {
+  Index taps = to_microphones().taps();
+  for (const Route& route : returns) taps = std::max(taps, route.taps());
+  return taps;
+}
+
+std::vector<std::string> Scene::features() const {
+  std::vector<std::string> names;
+  if (later_secondary) names.emplace_back("a change of the secondary path");
+  if (!returns.empty()) names.emplace_back("feedback");
+  for (const auto& effect : loudspeaker) names.push_back("the effect " + effect.name());
+  return names;
 }
 
 Scene Scene::plain() const {
   Scene scene = *this;
   scene.later_secondary.reset();
-  scene.saturation.reset();
+  scene.loudspeaker.clear();
   scene.returns.clear();
   return scene;
 }
@@ -84,7 +89,7 @@ Excerpt excerpt(const Scene& scene, Index centre, Index frames, Index trials) {
   Scene part = scene;
   part.frames = count;
   part.change_at -= start;
-  for (Link& link : part.returns) link.change_at -= start;
+  for (Route& route : part.returns) route.change_at -= start;
   part.open = [held](Index trial) -> ChunkStream {
     return [held, trial, position = Index{0}](Index frames) mutable {
       return held->at(trial).slice(std::exchange(position, position + frames), frames);

@@ -93,9 +93,9 @@ Scene with_reference_gains(Scene scene, const std::vector<double>& gains) {
       return chunk;
     };
   };
-  for (Link& link : scene.returns) {
-    link.paths = with_output_gains(link.paths, gains);
-    if (link.later) link.later = with_output_gains(*link.later, gains);
+  for (Route& route : scene.returns) {
+    route.paths = with_output_gains(route.paths, gains);
+    if (route.later) route.later = with_output_gains(*route.later, gains);
   }
   return scene;
 }

@@ -19,12 +19,16 @@ Simulation::Simulation(const Setup& setup, std::vector<Run> runs)
   const double typical = level * level * static_cast<double>(layout_.mics);
   progress_.tracks.assign(
       runs_.size(), {.meter = {}, .watch = {.loudest_frame = typical, .loudest_mean = typical}});
-  std::vector<double> steps(runs_.size());
-  std::ranges::transform(runs_, steps.begin(), &Run::step);
   open_streams();
   const Stopwatch stopwatch;
-  engine_ = make_engine(setup.filter, setup.scene, steps, setup.backend);
+  loop_ = make_loop(setup.task(), steps());
   progress_.seconds = stopwatch.seconds();
+}
+
+std::vector<double> Simulation::steps() const {
+  std::vector<double> steps(runs_.size());
+  std::ranges::transform(runs_, steps.begin(), &Run::step);
+  return steps;
 }
 
 void Simulation::open_streams() {
@@ -50,7 +54,7 @@ std::vector<Chunk> Simulation::next_chunks(Index count) {
 }
 
 std::span<const Chunk> Simulation::read(Index count) {
-  const Index ahead = engine_->look_ahead();
+  const Index ahead = loop_->pace().look_ahead;
   if (ahead == 0) return chunks_ = next_chunks(count);
   if (extended_.empty()) extended_ = next_chunks(ahead);
   const std::vector<Chunk> more = next_chunks(count);
@@ -81,19 +85,19 @@ double Simulation::fraction_done() const {
 void Simulation::advance() {
   const kernel::FlushDenormals flush;
   const Training& plan = setup_.training;
-  const bool offline = training() && engine_->learns_offline();
+  const bool offline = training() && loop_->learns_offline();
   const Index left = (training() ? plan.frames : layout_.frames) - progress_.position;
-  const Index count = offline ? left : std::min(engine_->chunk_length(), left);
+  const Index count = offline ? left : std::min(loop_->pace().chunk, left);
   const std::span<const Chunk> input = read(count);
 
   const Stopwatch stopwatch;
   if (offline) {
-    engine_->learn_offline(input, plan.epochs);
+    loop_->learn_offline(input, plan.epochs);
   } else {
-    responses_ = engine_->process(input);
+    responses_ = loop_->run(input);
   }
   progress_.position += count;
-  if (count < left && can_save()) engine_->settle();
+  if (count < left && can_save()) loop_->settle();
   progress_.seconds += stopwatch.seconds();
 
   if (!training()) {
@@ -119,7 +123,7 @@ void Simulation::end_epochs(Index count) {
   Progress next = progress_;
   next.epoch += count;
   next.position = 0;
-  Snapshot learnt = engine_->snapshot();
+  Snapshot learnt = loop_->save();
   learnt.history.clear();
   resume(next, learnt);
 }
@@ -127,12 +131,18 @@ void Simulation::end_epochs(Index count) {
 void Simulation::resume(const Progress& progress, const Snapshot& snapshot) {
   const kernel::FlushDenormals flush;
   progress_ = progress;
-  if (!training() && setup_.training.freeze) engine_->freeze();
-  engine_->restore(snapshot);
+  if (!training() && setup_.training.freeze && !setup_.filter.frozen) {
+    // The state belongs to the engine that has learnt so far.
+    Setup frozen = setup_;
+    frozen.filter.frozen = true;
+    frozen.backend.engine = implementation_for(setup_.task()).engine;
+    loop_ = make_loop(frozen.task(), steps());
+  }
+  loop_->load(snapshot);
   // The streams are read again up to here, in the same chunks, so that they round the same.
   open_streams();
-  for (Index skipped = 0; skipped < progress.position; skipped += engine_->chunk_length())
-    read(engine_->chunk_length());
+  for (Index skipped = 0; skipped < progress.position; skipped += loop_->pace().chunk)
+    read(std::min(loop_->pace().chunk, progress.position - skipped));
 }
 
 }  // namespace antiphase

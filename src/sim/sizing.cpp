@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "antiphase/adapt/kernel_adapter.hpp"
 #include "antiphase/core/limits.hpp"
 #include "antiphase/core/subbands.hpp"
 
@@ -45,23 +44,20 @@ double run_bytes(const Setup& setup, bool kernel) {
   const double parameters =
       count(filter.model.type->parameters(filter.model.options, filter.sizes(1)));
   const double paths = count(filter.sources() * filter.mics()) *
-                       count(filter.estimate.taps + setup.scene.output_memory() + 256);
+                       count(filter.estimate.taps + setup.scene.path_taps() + 256);
   double bytes = 64 * (parameters + 128 * pairs + paths) + signal_bytes(filter);
   if (const auto optimizer_bytes = filter.optimizer.type->bytes) {
     // The kernel's outputs share one covariance.
     const Index frames =
         filter.references * ceil_div(filter.taps, Subbands::for_rate(filter.rate).hop);
     bytes += optimizer_bytes(
-        kernel && filter.model.name() == "fir" ? parameters / count(filter.sources()) : parameters,
+        kernel && filter.model.type->is_fir ? parameters / count(filter.sources()) : parameters,
         count(frames));
   }
   if (filter.optimizer.type->holds_curvature)
     bytes += curvature_bytes(filter, filter.estimate.taps);
   if (filter.modelling) bytes += curvature_bytes(filter.modelling->filter, 1);
-  if (kernel && needs_whole_gradient(filter))
-    bytes +=
-        pairs * count(filter.mics()) * count(16 * filter.taps + 24 * filter.estimate.taps + 4096);
-  if (kernel && filter.model.name() == "fir") return bytes;
+  if (kernel && filter.model.type->is_fir) return bytes;
 
   const double window = count(std::min(feed_length(filter), kChunkFrames + filter.block) +
                               filter.taps + filter.estimate.taps);

@@ -157,8 +157,7 @@ TEST_F(Anc, RefusesInputsThatDoNotFit) {
               HasSubstr("p.npy has 2 mics, but s.npy has 1"));
   EXPECT_THAT(why({"reference=x.wav"}), HasSubstr("x.wav has 3 channels"));
   EXPECT_THAT(why({"primary=p.npy"}), HasSubstr("Add --secondary"));
-  EXPECT_THAT(why({"optimizer=rmsprop", "engine=kernel"}),
-              HasSubstr("does not cover the optimizer rmsprop"));
+  EXPECT_THAT(why({"optimizer=newton", "engine=both"}), HasSubstr("Only autograd can run this"));
   EXPECT_THAT(why({"channels=200x200x2", "taps=200000"}), HasSubstr("memory"));
   EXPECT_THAT(why({"algorithm=nlsm"}), HasSubstr("Did you mean"));
 }

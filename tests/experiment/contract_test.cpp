@@ -49,7 +49,7 @@ class Combination : public WithFolder, public testing::WithParamInterface<Pair> 
     setup.filter.chunk_length = 64;
     Simulation first(setup, {{0, one.step()}}), second(setup, {{0, one.step()}});
     first.advance();
-    second.resume(first.progress(), first.engine().snapshot());
+    second.resume(first.progress(), first.loop().save());
     first.advance();
     second.advance();
     return first.measured(0) > 0 &&

@@ -90,11 +90,11 @@ TEST_F(OnlineModelling, MeasuresTheErrorOfItsEstimate) {
 
 // The kernel's RLS takes no secondary path, and a learnt Ŝ is one even if the true path is unity.
 TEST_F(OnlineModelling, ChoosesAnEngineThatCoversALearntPath) {
-  EXPECT_FALSE(
-      cases_of("anc", {"primary=" + save_npy("p.npy", Array{{3}, {0, 0, 1}}),
-                       "secondary=" + save_npy("s.npy", Array{{1}, {1}}), "rate=4000",
-                       "seconds=0.5", "taps=4", "online-modelling=-15", "algorithm=rls"})[0]
-          .setup->backend.kernel);
+  EXPECT_NE(cases_of("anc", {"primary=" + save_npy("p.npy", Array{{3}, {0, 0, 1}}),
+                             "secondary=" + save_npy("s.npy", Array{{1}, {1}}), "rate=4000",
+                             "seconds=0.5", "taps=4", "online-modelling=-15", "algorithm=rls"})[0]
+                .setup->backend.engine,
+            Engine::kKernel);
 }
 
 using OnlineModellingRecordings = AncRecordings;

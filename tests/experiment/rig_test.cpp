@@ -68,7 +68,7 @@ TEST_F(Rig, BothEnginesMatchAPlainLoopWithEveryEffectAtOnce) {
                           0.2,
                           hybrid};
     const Solution expected = textbook_rig(problem, effects);
-    for (const std::string engine : {"kernel", "autograd"}) {
+    for (const std::string engine : {"kernel", "compiled", "autograd"}) {
       Signal errors;
       const Result result = run_settings(
           "anc",
@@ -89,14 +89,14 @@ TEST_F(Rig, ARunWithEffectsResumesExactly) {
        {std::vector<std::string>{"control=hybrid", "estimate-error=0.05", "saturation=0.3",
                                  "mic-snr=20"},
         {"online-modelling=-15"}}) {
-    for (const std::string engine : {"kernel", "autograd"}) {
+    for (const std::string engine : {"kernel", "compiled", "autograd"}) {
       std::vector<std::string> settings{"channels=1x2x1", "taps=16",           "seconds=0.6",
                                         "step=1e-3",      "precision=float64", "engine=" + engine};
       settings.insert(settings.end(), effects.begin(), effects.end());
       const Case one = cases_of("anc", settings)[0];
       Simulation first(*one.setup, {{0, one.step()}}), second(*one.setup, {{0, one.step()}});
       while (first.progress().position < 4096) first.advance();
-      second.resume(first.progress(), first.engine().snapshot());
+      second.resume(first.progress(), first.loop().save());
       first.advance();
       second.advance();
       EXPECT_LT(relative_error(second.response(0).error.values, first.response(0).error.values),
@@ -252,7 +252,7 @@ TEST_F(Rig, AutogradLearnsThroughASaturationInTheEstimate) {
   std::vector<std::string> aware = settings;
   aware.emplace_back("estimate-saturation=0.3");
   const Result blind = run_settings("anc", settings), seeing = run_settings("anc", aware);
-  EXPECT_FALSE(seeing.cases[0].setup->backend.kernel);
+  EXPECT_NE(seeing.cases[0].setup->backend.engine, Engine::kKernel);
   EXPECT_GT(final_db(seeing), 15);
   EXPECT_NE(final_db(seeing), final_db(blind));
 }

@@ -5,7 +5,7 @@
 #include "antiphase/adapt/autograd_adapter.hpp"
 #include "antiphase/core/subbands.hpp"
 #include "antiphase/sim/gpu.hpp"
-#include "antiphase/sim/plant.hpp"
+#include "plant/torch_plant.hpp"
 #include "support/components.hpp"
 #include "support/expect.hpp"
 
@@ -68,12 +68,13 @@ TEST(AutogradDevice, EveryComponentStepsOnTheMetaDevice) {
     EXPECT_NO_THROW({
       AdaptiveFilter filter =
           make_adaptive_filter(spec, std::array{1e-4, one_step ? 1e-4 : 2e-4}, meta);
-      Plant plant(one.setup->scene, meta);
+      std::optional<TorchPlant> plant = TorchPlant::of(one.setup->scene, meta);
       for (int block = 0; block < 2; ++block) {
         const torch::Tensor output =
             filter.process(torch::zeros({runs, spec.block, parts * spec.references}, meta));
-        if (!bands) plant.feed(torch::zeros({runs, spec.block, spec.mics()}, meta));
-        filter.adapt(bands ? -output : plant.respond(output));
+        const torch::Tensor disturbance =
+            torch::zeros({runs, spec.block, parts * spec.mics()}, meta);
+        filter.adapt(plant && !bands ? plant->respond(output, disturbance) : disturbance);
       }
     }) << fmt::format("{}", fmt::join(settings, " "));
   }
@@ -120,6 +121,7 @@ struct Trace {
 testing::AssertionResult replays_exactly(const Case& one) {
   auto setup = *one.setup;
   setup.filter.chunk_length = 4 * setup.filter.block;
+  setup.backend.torch_plant = true;
   Simulation simulation(setup, {{0, one.step()}});
   simulation.advance();
   const Trace first = Trace::of(simulation), second = Trace::of(simulation);
@@ -141,11 +143,29 @@ TEST(AutogradDevice, EveryStepThatIsReplayedAsAGraphRepeatsExactly) {
   for (const auto& [job, settings] : runs_of_every_component()) {
     const Case one = cases_of(job, settings)[0];
     const FilterSpec& spec = one.setup->filter;
-    if (!spec.optimizer.type->repeats || spec.schedule || spec.model.type->in_subbands) continue;
+    if (!spec.optimizer.type->repeats || spec.schedule || spec.model.type->in_subbands ||
+        !one.setup->scene.returns.empty())
+      continue;
     EXPECT_TRUE(replays_exactly(one)) << fmt::format("{}", fmt::join(settings, " "));
   }
   EXPECT_FALSE(replays_exactly(cases_of(
       "anc", {"optimizer=adam", "engine=autograd", "device=cpu", "step=1e-4", "seconds=0.1"})[0]));
+}
+
+TEST(AutogradDevice, ThePlantAsTorchOperationsMatchesThePlantOfStages) {
+  for (const auto& [job, settings] : runs_of_every_component()) {
+    const Case one = cases_of(job, settings)[0];
+    auto setup = *one.setup;
+    if (setup.filter.model.type->in_subbands) continue;
+    setup.filter.chunk_length = 4 * setup.filter.block;
+    setup.scene.frames = std::min<Index>(setup.scene.frames, 200);
+    Backend backend = kAutograd64;
+    backend.torch_plant = true;
+    EXPECT_LT(relative_error(solve(setup, one.step(), backend).error.values,
+                             solve(setup, one.step(), kAutograd64).error.values),
+              1e-9)
+        << fmt::format("{}", fmt::join(settings, " "));
+  }
 }
 
 TEST(AutogradDevice, EveryComponentMatchesTheCpuOnTheGpu) {
@@ -161,8 +181,9 @@ TEST(AutogradDevice, EveryComponentMatchesTheCpuOnTheGpu) {
         std::min(setup.scene.frames, std::max<Index>(100, 22 * setup.filter.block));
     const Signal expected = solve(setup, one.step(), kAutograd64).error;
     for (const bool float64 : {true, false}) {
-      EXPECT_LT(relative_error(solve(setup, one.step(), {false, float64, "cuda"}).error.values,
-                               expected.values),
+      EXPECT_LT(relative_error(
+                    solve(setup, one.step(), {Engine::kAutograd, float64, "cuda"}).error.values,
+                    expected.values),
                 float64 ? 1e-8 : 1e-4)
           << fmt::format("{}", fmt::join(settings, " "));
     }

@@ -1,4 +1,4 @@
-#include "antiphase/sim/cuda_engine.hpp"
+#include "processors/cuda_kernel.hpp"
 #include "antiphase/sim/gpu.hpp"
 #include "support/closed_loop.hpp"
 #include "support/expect.hpp"
@@ -19,14 +19,16 @@ class CudaKernel : public testing::TestWithParam<std::string> {
   }
 
   template <class T>
-  static std::unique_ptr<Engine> engine_of(const Problem& problem, const std::vector<double>& steps,
-                                           size_t room = 1 << 20) {
+  static ClosedLoop loop_of(const Problem& problem, const std::vector<double>& steps,
+                            size_t room = 1 << 20) {
     const auto setup = setup_of(problem);
-    if (on_gpu())
-      return make_cuda_engine(setup.filter, setup.scene, steps, {.float64 = sizeof(T) == 8});
-    return make_batch_engine<T>(setup.filter, setup.scene, steps, 2, [room](const auto& batch) {
+    const Backend backend{.float64 = sizeof(T) == 8, .cuda_kernel = true, .threads = 2};
+    const Task task{setup.filter, setup.scene, backend};
+    if (on_gpu()) return make_loop(task, steps);
+    const auto on_host = [room](const auto& batch) {
       kernel::run_on_host_threads(batch, 64, room);
-    });
+    };
+    return {just(make_batch_processor<T>(task, steps, on_host)), setup.scene, backend.float64};
   }
 
   static Chunk chunk_of(const Problem& problem) {
@@ -34,13 +36,13 @@ class CudaKernel : public testing::TestWithParam<std::string> {
   }
 
   // In two launches, cut at a whole block.
-  static Solution solve_on(Engine& engine, const Problem& problem) {
+  static Solution solve_on(ClosedLoop loop, const Problem& problem) {
     const Index cut = round_up(problem.reference.frames / 3, problem.block);
-    Signal error = engine.process(std::array{chunk_of(problem).slice(0, cut)})[0].error;
+    Signal error = loop.run(std::array{chunk_of(problem).slice(0, cut)})[0].error;
     error.append(
-        engine.process(std::array{chunk_of(problem).slice(cut, problem.reference.frames - cut)})[0]
+        loop.run(std::array{chunk_of(problem).slice(cut, problem.reference.frames - cut)})[0]
             .error);
-    return {error, engine.weights(0)};
+    return {error, loop.model(0).weights};
   }
 };
 
@@ -53,8 +55,8 @@ TEST_P(CudaKernel, MatchesTheTextbookLoopOnRandomSizes) {
     if (round >= 4) problem.block = uniform(random, 2, 70);
     SCOPED_TRACE(problem.describe());
     const Solution expected = textbook_fxlms(problem);
-    expect_same(solve_on(*engine_of<double>(problem, {problem.step}), problem), expected, 1e-9);
-    expect_same(solve_on(*engine_of<float>(problem, {problem.step}), problem), expected, 1e-4);
+    expect_same(solve_on(loop_of<double>(problem, {problem.step}), problem), expected, 1e-9);
+    expect_same(solve_on(loop_of<float>(problem, {problem.step}), problem), expected, 1e-4);
   }
 }
 
@@ -65,7 +67,7 @@ TEST_P(CudaKernel, WorksInGlobalMemoryWhenSharedIsTooSmall) {
     const Sizes large = room > 0 ? Sizes{4, 5, 3, 1700, 9, 300} : Sizes{2, 9, 3, 5, 1900, 300};
     const Problem problem =
         random_problem(random, on_gpu() ? large : Sizes{2, 3, 1, 200, 9, 130}, true);
-    expect_same(solve_on(*engine_of<double>(problem, {problem.step}, room), problem),
+    expect_same(solve_on(loop_of<double>(problem, {problem.step}, room), problem),
                 textbook_fxlms(problem), 1e-9);
   }
 }
@@ -81,10 +83,11 @@ TEST_P(CudaKernel, GivesEachRunItsOwnSignalsAndStep) {
     steps.push_back(problem.step /= static_cast<double>(steps.size() + 1));
     chunks.push_back(chunk_of(problem));
   }
-  const auto engine = engine_of<double>(problems[0], steps);
-  const std::vector<Response> responses = engine->process(chunks);
+  ClosedLoop loop = loop_of<double>(problems[0], steps);
+  const std::vector<Response> responses = loop.run(chunks);
   for (Index run = 0; run < std::ssize(steps); ++run)
-    expect_same({responses[run].error, engine->weights(run)}, textbook_fxlms(problems[run]), 1e-9);
+    expect_same({responses[run].error, loop.model(run).weights}, textbook_fxlms(problems[run]),
+                1e-9);
 }
 
 TEST_P(CudaKernel, StaysExactThroughDigitalSilenceWithATinyEps) {
@@ -92,24 +95,22 @@ TEST_P(CudaKernel, StaysExactThroughDigitalSilenceWithATinyEps) {
   Problem problem = random_problem(random, {2, 3, 1, 21, 9, 400}, true);
   problem.eps = 1e-12;
   std::fill(problem.reference.row(200), problem.reference.row(300), 0);
-  expect_same(solve_on(*engine_of<float>(problem, {problem.step}), problem),
-              textbook_fxlms(problem), 1e-4);
+  expect_same(solve_on(loop_of<float>(problem, {problem.step}), problem), textbook_fxlms(problem),
+              1e-4);
 }
 
 TEST_P(CudaKernel, TradesSnapshotsWithTheCpuKernel) {
   Random random(205);
   const Problem problem = random_problem(random, {3, 2, 1, 30, 17, 210}, true);
   const auto setup = setup_of(problem);
-  const std::array engines{
-      engine_of<double>(problem, {problem.step}),
-      make_engine(setup.filter, setup.scene, std::array{problem.step}, kKernel64)};
+  std::array loops{loop_of<double>(problem, {problem.step}),
+                   make_loop({setup.filter, setup.scene, kKernel64}, std::array{problem.step})};
   Signal error;
   for (Index part = 0; part < 3; ++part) {
-    if (part > 0) engines[part % 2]->restore(engines[1 - part % 2]->snapshot());
-    error.append(
-        engines[part % 2]->process(std::array{chunk_of(problem).slice(70 * part, 70)})[0].error);
+    if (part > 0) loops[part % 2].load(loops[1 - part % 2].save());
+    error.append(loops[part % 2].run(std::array{chunk_of(problem).slice(70 * part, 70)})[0].error);
   }
-  expect_same({error, engines[0]->weights(0)}, textbook_fxlms(problem), 1e-9);
+  expect_same({error, loops[0].model(0).weights}, textbook_fxlms(problem), 1e-9);
 }
 
 INSTANTIATE_TEST_SUITE_P(, CudaKernel, testing::Values("host", "gpu"),

@@ -51,7 +51,7 @@ TEST(Convolver, MatchesTheDirectSumHoweverTheStreamIsCut) {
 
       kernel::LoopConvolver<double> loop(filters);
       Signal looped(input.frames, 5);
-      for (Index n = 0; n < input.frames; ++n) loop.process(input.row(n), looped.row(n));
+      for (Index n = 0; n < input.frames; ++n) loop.process(input.row(n), 1, looped.row(n));
       EXPECT_LT(relative_error(looped.values, expected.values), 1e-13) << taps;
     }
   });

@@ -36,7 +36,7 @@ Solution stream(const Problem& problem, Random& random, size_t& allocated) {
     count = uniform(random, 1, problem.block - n % problem.block);
     accepted = accepted && filter.process(std::span(x).subspan(n * references, count * references),
                                           std::span(y).first(count * sources));
-    for (Index t = 0; t < count; ++t) plant.process(&y[t * sources], &e[t * mics]);
+    for (Index t = 0; t < count; ++t) plant.process(&y[t * sources], 1, &e[t * mics]);
     for (Index i = 0; i < count * mics; ++i) e[i] = static_cast<T>(error.row(n)[i] -= e[i]);
     accepted = accepted && filter.adapt(std::span(e).first(count * mics));
   }
@@ -92,7 +92,7 @@ Signal host(const kernel::FxlmsOptions& options, const Signal& far, Signal mic) 
     filter.process(x, y);
     for (Index n = 0; n < options.block; ++n) {
       finite = finite && std::isfinite(y[n]);
-      plant.process(&y[n], &e[n]);
+      plant.process(&y[n], 1, &e[n]);
       e[n] = static_cast<float>(mic(start + n, 0) -= e[n]);
     }
     filter.adapt(e);

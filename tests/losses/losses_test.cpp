@@ -12,7 +12,7 @@ namespace {
 
 class Learning : public WithFolder {
  protected:
-  // Autograd's solution, which the kernel must match wherever it covers the run.
+  // Autograd's solution, which the fast engines must match.
   Solution run(const std::vector<std::string>& more) const {
     const auto on = [&](const std::string& engine) {
       std::vector<std::string> settings = settings_of(problem, {"engine=" + engine});
@@ -22,7 +22,7 @@ class Learning : public WithFolder {
       return solution;
     };
     const Solution solution = on("autograd");
-    expect_same(on("auto"), solution, 1e-9);
+    for (const char* engine : {"kernel", "compiled"}) expect_same(on(engine), solution, 1e-9);
     return solution;
   }
 

@@ -11,12 +11,13 @@ namespace {
 void expect_both_engines(const Problem& problem, const std::string& optimizer,
                          const Solution& expected) {
   SCOPED_TRACE(optimizer + " " + problem.describe());
-  const auto check = [&](bool kernel) {
-    expect_same(solve(setup_of(problem, optimizer), problem.step, {kernel, true}), expected, 1e-9);
-    expect_same(solve(setup_of(problem, optimizer), problem.step, {kernel, false}), expected, 1e-4);
+  const auto check = [&](Engine engine) {
+    expect_same(solve(setup_of(problem, optimizer), problem.step, {engine, true}), expected, 1e-9);
+    expect_same(solve(setup_of(problem, optimizer), problem.step, {engine, false}), expected, 1e-4);
   };
-  check(false);
-  on_every_target([&] { check(true); });
+  check(Engine::kAutograd);
+  check(Engine::kCompiled);
+  on_every_target([&] { check(Engine::kKernel); });
 }
 
 TEST(Cancellers, MatchTheirTextbookLoopsOnBothEngines) {
@@ -75,12 +76,12 @@ Problem ordeal(Index stretch) {
 }
 
 TEST(Cancellers, RlsComesThroughSilenceAndTonesWithForgetting) {
-  for (const auto& [stretch, kernel, model] : {std::tuple{500'000, true, "fir"},
-                                               {4000, false, "fir"},
-                                               {2500, false, "anfis"},
-                                               {50'000, true, "anfis"}}) {
+  for (const auto& [stretch, engine, model] : {std::tuple{500'000, Engine::kKernel, "fir"},
+                                               {4000, Engine::kAutograd, "fir"},
+                                               {2500, Engine::kAutograd, "anfis"},
+                                               {50'000, Engine::kCompiled, "anfis"}}) {
     const Solution solution = solve(
-        setup_of(ordeal(stretch), "rls:forgetting=0.95", "squared", model), 1, {kernel, false});
+        setup_of(ordeal(stretch), "rls:forgetting=0.95", "squared", model), 1, {engine, false});
     ASSERT_EQ(solution.error.frames, 4 * stretch) << model;
     EXPECT_LT(energy(solution.error.slice(4 * stretch - 500, 500).values) / 500, 1e-3) << model;
   }

@@ -33,7 +33,8 @@ TEST(ReferenceUnits, DoNotMatterToRlsOnAnyModelOrEngine) {
                                        {"anfis:layout=before", kAutograd64},
                                        {"anfis:layout=after", kAutograd64},
                                        {"volterra", kAutograd64}})
-    EXPECT_LT(change_with_units(problem, "rls", model, backend), 1e-6) << model << backend.kernel;
+    EXPECT_LT(change_with_units(problem, "rls", model, backend), 1e-6)
+        << model << backend.engine_name();
 }
 
 // In the silence every variance grows until it meets its ceiling.

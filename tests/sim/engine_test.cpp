@@ -13,9 +13,9 @@ TEST(Engines, MatchTheTextbookLoopOnRandomSizes) {
     if (round >= 8) problem.block = uniform(random, 2, 60);
     SCOPED_TRACE(problem.describe());
     const Solution expected = textbook_fxlms(problem);
-    for (const bool kernel : {false, true}) {
-      expect_same(solve(setup_of(problem), problem.step, {kernel, true}), expected, 1e-9);
-      expect_same(solve(setup_of(problem), problem.step, {kernel, false}), expected, 1e-4);
+    for (const Engine engine : kEngines) {
+      expect_same(solve(setup_of(problem), problem.step, {engine, true}), expected, 1e-9);
+      expect_same(solve(setup_of(problem), problem.step, {engine, false}), expected, 1e-4);
     }
   }
 }
@@ -26,7 +26,7 @@ TEST(Engines, CarryTheirStateAcrossChunks) {
     Problem problem = random_problem(random, {6, 5, 7, 9, 31, 9001}, true);
     problem.block = block;
     const Solution expected = textbook_fxlms(problem);
-    for (const Backend& backend : {kKernel64, kAutograd64})
+    for (const Backend& backend : {kKernel64, kCompiled64, kAutograd64})
       expect_same(solve(setup_of(problem), problem.step, backend), expected, 1e-9);
   }
 }
@@ -54,12 +54,13 @@ TEST(Engines, RunsInABatchDoNotAffectEachOther) {
       chunks.push_back({problem.reference, problem.disturbance, {}});
     }
     const auto setup = setup_of(problems[0]);
-    const auto engine =
-        make_engine(setup.filter, setup.scene, std::vector(3, problems[0].step), kAutograd64);
-    const std::vector<Response> responses = engine->process(chunks);
-    for (Index run = 0; run < 3; ++run) {
-      expect_same({responses[run].error, engine->weights(run)}, textbook_fxlms(problems[run]),
-                  1e-9);
+    for (const Engine engine : kEngines) {
+      ClosedLoop loop =
+          make_loop({setup.filter, setup.scene, {engine, true}}, std::vector(3, problems[0].step));
+      const std::vector<Response> responses = loop.run(chunks);
+      for (Index run = 0; run < 3; ++run)
+        expect_same({responses[run].error, loop.model(run).weights}, textbook_fxlms(problems[run]),
+                    1e-9);
     }
   }
 }

@@ -1,5 +1,6 @@
-#include "antiphase/adapt/kernel_adapter.hpp"
 #include "antiphase/core/expression.hpp"
+#include "processors/compiled.hpp"
+#include "processors/loss_slope.hpp"
 #include "support/closed_loop.hpp"
 #include "support/expect.hpp"
 #include "support/targets.hpp"
@@ -16,10 +17,9 @@ TEST(WiderKernel, AdamWithPenaltiesMatchesTheTextbookLoopOnRandomSizes) {
     problem.block = round >= 4 ? uniform(random, 2, 150) : 1;
     SCOPED_TRACE(problem.describe());
     const Solution expected = textbook_fxlms(problem, textbook_adam(1e-4));
-    on_every_target([&] {
-      expect_same(solve(setup_of(problem, "adam"), 1e-4, kKernel64), expected, 1e-9);
-      expect_same(solve(setup_of(problem, "adam"), 1e-4, {}), expected, 1e-4);
-    });
+    ASSERT_EQ(plan_compiling(setup_of(problem, "adam").task()).why_eager, "");
+    expect_same(solve(setup_of(problem, "adam"), 1e-4, kKernel64), expected, 1e-9);
+    expect_same(solve(setup_of(problem, "adam"), 1e-4, {}), expected, 1e-4);
   }
 }
 
@@ -54,7 +54,7 @@ TEST(WiderKernel, ASlopeFarBelowTheOutputsRoundingStillCountsInFloat32) {
               textbook_fxlms(problem), 1e-4);
 }
 
-TEST(WiderKernel, DualNumbersGiveAutogradsSlopeForEveryFunction) {
+TEST(WiderKernel, TheCompiledSlopeIsAutogradsForEveryFunction) {
   Random random(223);
   Problem problem = random_problem(random, {2, 1, 3, 5, 3, 60}, true);
   std::fill(problem.disturbance.row(0), problem.disturbance.row(3), 0);
@@ -65,18 +65,20 @@ TEST(WiderKernel, DualNumbersGiveAutogradsSlopeForEveryFunction) {
                                   "sum(min(1, e^2)*-2/-3)",
                                   "sum(abs(e)^(1 + abs(e)/9))",
                                   "sum(sum(e))^2",
+                                  "sum((e - mean(e))^2)",
                                   "sum(1/(1 + e^2) + abs(e)^0.7)"};
   for (const std::string& name : Expression::pointwise_functions())
     losses.push_back(fmt::format("sum({0}(abs(e))*e^2 + {0}(e^2/9))", name));
   for (const std::string& loss : losses) {
     SCOPED_TRACE(loss);
     const auto setup = setup_of(problem, "sgd", loss);
-    ASSERT_EQ(kernel_gap(setup.filter, false), "");
+    ASSERT_NE(find_kernel(setup.task()), nullptr);
+    ASSERT_EQ(LossSlope(setup.filter).why_eager(), "");
     expect_same(solve(setup, problem.step / 10, kKernel64),
                 solve(setup, problem.step / 10, kAutograd64), 1e-9);
   }
-  for (const char* loss : {"sum((e - mean(e))^2)", "sum(e^2) + sum(y^2)", "sum(e^2) + sum(w^2)"})
-    EXPECT_NE(kernel_gap(setup_of(problem, "sgd", loss).filter, false), "") << loss;
+  for (const char* loss : {"sum(e^2) + sum(y^2)", "sum(e^2) + sum(w^2)"})
+    EXPECT_EQ(find_kernel(setup_of(problem, "sgd", loss).task()), nullptr) << loss;
 }
 
 TEST(WiderKernel, AnfisMatchesAutogradWithUnequalChannels) {
@@ -89,7 +91,7 @@ TEST(WiderKernel, AnfisMatchesAutogradWithUnequalChannels) {
        {"anfis:lags=0,memberships=2/3", "anfis:layout=pure,lags=0,shape=gaussian,premise-step=0.01",
         "anfis:lags=1/6,memberships=2,premise-step=1e-7"}) {
     const auto setup = setup_of(problem, "rls:forgetting=0.98", "squared", model);
-    ASSERT_EQ(kernel_gap(setup.filter, true), "");
+    ASSERT_EQ(plan_compiling(setup.task()).why_eager, "");
     EXPECT_LT(relative_error(solve(setup, 1, kKernel64).error.values,
                              solve(setup, 1, kAutograd64).error.values),
               1e-8)

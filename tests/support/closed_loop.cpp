@@ -46,7 +46,7 @@ Solution solve(Setup setup, double step, const Backend& backend) {
     simulation.advance();
     error.append(simulation.response(0).error);
   }
-  return {error, simulation.engine().weights(0)};
+  return {error, simulation.loop().model(0).weights};
 }
 
 std::vector<Case> cases_of(const std::string& job, const std::vector<std::string>& settings) {

@@ -11,11 +11,14 @@ namespace antiphase::test {
 Setup setup_of(const Problem& problem, const std::string& optimizer = "sgd",
                const std::string& loss = "squared", const std::string& model = "fir");
 
+inline constexpr std::array kEngines{Engine::kKernel, Engine::kCompiled, Engine::kAutograd};
+
 /// Runs one run to its end.
 Solution solve(Setup setup, double step, const Backend& backend);
 
-inline const Backend kKernel64{.kernel = true, .float64 = true};
-inline const Backend kAutograd64{.kernel = false, .float64 = true};
+inline const Backend kKernel64{Engine::kKernel, true};
+inline const Backend kCompiled64{Engine::kCompiled, true};
+inline const Backend kAutograd64{Engine::kAutograd, true};
 
 /// The cases that these "name=value" settings make; a later one wins, and "|" parts a list.
 std::vector<Case> cases_of(const std::string& job, const std::vector<std::string>& settings);

@@ -21,7 +21,7 @@ inline kernel::FxlmsOptions options_of(const Problem& problem) {
 
 /// Closes the loop around a kernel filter, offering it at most `look_ahead` frames at a time.
 template <class T>
-Solution run_kernel(kernel::Filter<T>& filter, const Problem& problem, Index look_ahead = 1000) {
+Solution run_kernel(kernel::Fxlms<T>& filter, const Problem& problem, Index look_ahead = 1000) {
   const Signal& x = problem.reference;
   const std::vector<T> reference(x.values.begin(), x.values.end());
   kernel::LoopConvolver<T> plant(problem.secondary);
@@ -31,7 +31,7 @@ Solution run_kernel(kernel::Filter<T>& filter, const Problem& problem, Index loo
     Index fed = filter.feed(&reference[n * x.channels], std::min(look_ahead, x.frames - n));
     for (; fed > 0; --fed, ++n) {
       filter.process(y.data());
-      plant.process(y.data(), e.data());
+      plant.process(y.data(), 1, e.data());
       for (Index m = 0; m < error.channels; ++m) e[m] = static_cast<T>(error(n, m) -= e[m]);
       filter.adapt(e.data());
     }

@@ -11,6 +11,7 @@
 #include "antiphase/core/snapshot.hpp"
 #include "antiphase/losses/loss.hpp"
 #include "antiphase/models/fir.hpp"
+#include "antiphase/models/recurrent_controller.hpp"
 #include "antiphase/optim/observing_optimizer.hpp"
 
 namespace antiphase {
@@ -50,9 +51,13 @@ class AdaptiveFilter {
   void feed(const torch::Tensor& reference);
   torch::Tensor process(Index count);
 
-  /// The output [run, 1, source] at the last of these frames, if they were fed next. It changes
-  /// nothing.
-  torch::Tensor preview(const torch::Tensor& reference) const;
+  /// For a block in which each reference depends on the output before it: the output
+  /// [run, 1, source] for one more frame. Once the block is whole, give all of it to `process`.
+  torch::Tensor preview(const torch::Tensor& frame);
+
+  /// For a filter of one run: from now on, each `feed` is one block and makes the same operations,
+  /// which is the form that is compiled. After `restore`, give it the history that was restored.
+  void stream(Index references, const NamedArrays& history = {});
 
   /// Learns from the errors [run, T, mic] that were measured while the last output played.
   void adapt(const torch::Tensor& error);
@@ -71,23 +76,38 @@ class AdaptiveFilter {
     parts_.optimizer->zero_grad();
   }
   /// The signals that one chunk leaves for the next.
-  std::vector<torch::Tensor*> histories() { return {&reference_, &played_, &errors_}; }
+  std::vector<torch::Tensor*> histories();
+
+  /// Whether the controller has a way of its own to fit a whole stretch, and Ŝ allows that.
+  bool learns_offline() const { return identity_ && controller().learns_offline(); }
 
   Controller& controller() const { return *parts_.controller; }
+  const Parts& parts() const { return parts_; }
+  Stepper& stepper() { return stepper_; }
 
  private:
+  struct History {
+    const char* name;
+    torch::Tensor AdaptiveFilter::* signal;
+    Index frames;
+  };
+
+  std::vector<History> history_table() const;
   bool uses_filtered_reference(Index count) const;
+  torch::Tensor recent_outputs(Index start, Index count);
   torch::Tensor cost(const torch::Tensor& error) const;
   torch::Tensor weighted(const torch::Tensor& error);
   torch::Tensor error_at_todays_weights(const torch::Tensor& error, const torch::Tensor& share);
 
   Parts parts_;
-  const Fir* fir_;                // the controller, if it is one
-  ObservingOptimizer* observer_;  // the optimizer, if it is one
+  const Fir* fir_;                  // the controller, if it is one
+  RecurrentController* recurrent_;  // likewise
+  ObservingOptimizer* observer_;    // the optimizer, if it is one
   ObservingOptimizer::Needs needs_;
   bool identity_, needs_output_;
-  bool frozen_ = false;
-  Index past_;  // earlier frames that the controller and Ŝ reach together
+  bool frozen_ = false, streams_ = false;
+  Index replayed_;  // earlier outputs that the gradient needs at today's weights
+  Index past_;      // earlier references that those outputs reach
   FixedFilter negated_estimate_;
   FilteredReference filtered_;
   std::optional<FixedFilter> weighting_;
@@ -98,7 +118,8 @@ class AdaptiveFilter {
   torch::Tensor normalizers_;
   torch::Tensor played_;  // the last L − 1 outputs, if the optimizer needs them
   torch::Tensor errors_;  // the last errors, if they are weighted
-  Index learnt_ = 0;      // frames, for the schedule
+  torch::Tensor states_;  // a recurrent controller's state after each of the last frames
+  torch::Tensor previewed_, previewed_states_;  // the same two for `preview`
   bool filtered_is_current_ = false;
   Index fed_ = 0, position_ = 0;
   torch::Tensor output_, error_share_;  // y and −Ŝ∗y of the last block, on the graph

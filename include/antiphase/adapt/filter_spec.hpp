@@ -12,18 +12,9 @@
 
 namespace antiphase {
 
-/// A registry entry with the options chosen for it.
-template <class Type>
-struct Component {
-  const Type* type = nullptr;
-  Options options;
-
-  const std::string& name() const { return type->info.name; }
-};
-
 struct Modelling;
 
-/// An adaptive filter described without tensors, so that either engine can build it.
+/// An adaptive filter described without tensors, so that any implementation can build it.
 struct FilterSpec {
   Index references = 1;
   Index taps = 1;
@@ -61,6 +52,10 @@ struct FilterSpec {
   bool frozen = false;
   /// Frames in a chunk, if autograd must keep pace with the kernel.
   std::optional<Index> chunk_length;
+
+  /// Names its parts, and everything that sets it apart from plain LMS, for an implementation to
+  /// accept or decline. A new field that changes the arithmetic must be named here.
+  std::vector<std::string> features() const;
 
   /// The summed weight of the regularizers of this name.
   double penalty(const std::string& name) const {
@@ -103,9 +98,5 @@ struct Modelling {
 
 /// How many times steeper the loss is than the squared one, for Gaussian errors of this RMS.
 double relative_steepness(const FilterSpec& spec, double error);
-
-/// The loss as the kernel takes it. Empty if it cannot, and for the squared loss, whose slope is
-/// the error itself.
-LossSlope slope_of_loss(const FilterSpec& spec);
 
 }  // namespace antiphase

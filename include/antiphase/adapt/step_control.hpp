@@ -4,14 +4,15 @@
 
 #include <optional>
 
-#include "antiphase/core/types.hpp"
+#include "antiphase/optim/schedule_type.hpp"
 
 namespace antiphase {
 
 /// What happens around `Optimizer::step`. By default, nothing.
 struct StepControl {
-  /// The factor on every group's rate, given the frames learnt from so far.
-  std::function<double(Index frames)> schedule = {};
+  /// The factor on every group's rate, and the frames in one of its seconds.
+  std::optional<Schedule> schedule = std::nullopt;
+  double frame_rate = 1;
   /// The largest norm of one run's gradient.
   std::optional<double> clip = std::nullopt;
   /// One factor for each run, on the update of `scaled`. `torch::optim` has one rate for a whole
@@ -25,15 +26,19 @@ class Stepper {
  public:
   Stepper(std::shared_ptr<torch::optim::Optimizer> optimizer, StepControl control);
 
-  /// Takes a step, after `frames` frames have been learnt from.
-  void step(Index frames);
+  /// Takes the step of a block of `count` frames.
+  void step(Index count);
+
+  /// The frames that have been learnt from.
+  Index frames = 0;
+  /// If there is a schedule: each group's learning rate, which it multiplies.
+  std::vector<double> rates;
 
  private:
   void clip_gradients() const;
 
   std::shared_ptr<torch::optim::Optimizer> optimizer_;
   StepControl control_;
-  std::vector<double> rates_;
 };
 
 }  // namespace antiphase

@@ -27,6 +27,9 @@ struct ComponentInfo {
 /// The name in "name:key=value,key=value", in lower case.
 std::string component_name(std::string_view spec);
 
+/// The parts of a list that is joined by "+". There are none in "none".
+std::vector<std::string> component_specs(const std::string& list);
+
 /// One component's options: those typed after its name, and the defaults of the rest.
 /// Each getter refuses a value of the wrong kind or range.
 class Options {
@@ -62,6 +65,16 @@ class Options {
 
   std::string name_;
   std::map<std::string, std::string> values_;
+};
+
+/// A registry entry with the options chosen for it.
+template <class Type>
+struct Component {
+  const Type* type = nullptr;
+  Options options;
+
+  const std::string& name() const { return type->info.name; }
+  bool operator==(const Component& other) const { return options.spec() == other.options.spec(); }
 };
 
 }  // namespace antiphase

@@ -22,7 +22,7 @@ inline const std::vector<double>& saved_values(const Array& saved, size_t size) 
   return saved.values;
 }
 
-/// All that an engine must be told to go on from where it was. Checkpoints store the names.
+/// All that a filter must be told to go on from where it was. Checkpoints store the names.
 struct Snapshot {
   /// What it has learnt.
   NamedArrays learnt;
@@ -30,6 +30,11 @@ struct Snapshot {
   NamedArrays history;
   /// The archive of a `torch::optim::Optimizer`.
   std::string optimizer;
+
+  /// Takes in another snapshot, whose names each get `prefix` in front.
+  void add(const std::string& prefix, Snapshot other);
+  /// The snapshot that was added under `prefix`.
+  Snapshot part(const std::string& prefix) const;
 };
 
 }  // namespace antiphase

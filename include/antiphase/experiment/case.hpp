@@ -40,7 +40,9 @@ struct Case : NamedExperiment {
   Index latency() const;
   Index trials() const { return experiment.trials.value(); }
   Index threads() const;
-  bool compares_engines() const { return experiment.engine == "both" && setup->backend.kernel; }
+  bool compares_engines() const {
+    return experiment.engine == "both" && !setup->backend.is_eager();
+  }
 };
 
 /// Opens and checks the inputs, and settles everything but the steps. Cases share what they can.

@@ -24,6 +24,7 @@ struct Experiment {
   std::string primary_denominator, secondary_denominator;
 
   std::string control, feedback, feedback_denominator, feedback_estimate, neutralize, distortion;
+  std::string effect;
   std::string primary_after, secondary_after, reference_after, noise_after;
   std::optional<double> change_at, mic_snr, reference_snr, latency, saturation;
   std::optional<double> estimate_gain, estimate_delay, estimate_error, estimate_saturation;

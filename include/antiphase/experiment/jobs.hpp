@@ -33,7 +33,7 @@ struct Detail {
   /// Ŝ, if it was learnt.
   FirMatrix estimate;
 
-  void keep_model(const Engine& engine);
+  void keep_model(LearntModel model);
 };
 
 struct JobResult {

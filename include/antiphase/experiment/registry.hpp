@@ -6,6 +6,7 @@
 #include "antiphase/adapt/filter_spec.hpp"
 #include "antiphase/core/error.hpp"
 #include "antiphase/core/text.hpp"
+#include "antiphase/plant/stage.hpp"
 
 /// Every component by name. It drives `list`, `--help`, the option checks and the contract tests.
 namespace antiphase::registry {
@@ -22,6 +23,7 @@ const std::vector<ModelType>& models();
 const std::vector<LossType>& losses();
 const std::vector<LossType>& regularizers();
 const std::vector<OptimizerType>& optimizers();
+const std::vector<EffectType>& effects();
 const std::vector<Algorithm>& algorithms();
 
 const Algorithm& find_algorithm(const std::string& name);
@@ -37,6 +39,24 @@ Component<Type> find(const std::vector<Type>& types, std::string_view kind,
     names.push_back(type.info.name);
   }
   refuse("There is no {} '{}'. {}", kind, name, suggest(name, names));
+}
+
+/// The entries that a list such as "effort:weight=0.1+smooth" names. "none" is an empty list.
+template <class Type>
+std::vector<Component<Type>> find_all(const std::vector<Type>& types, std::string_view kind,
+                                      const std::string& list) {
+  std::vector<Component<Type>> found;
+  for (const std::string& spec : component_specs(list)) found.push_back(find(types, kind, spec));
+  return found;
+}
+
+/// Such a list with every option spelled out.
+template <class Type>
+std::string spec_of(const std::vector<Component<Type>>& components) {
+  std::string list;
+  for (const auto& component : components)
+    list += (list.empty() ? "" : "+") + component.options.spec();
+  return list;
 }
 
 }  // namespace antiphase::registry

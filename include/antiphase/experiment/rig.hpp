@@ -13,6 +13,9 @@ io::PathFile read_rig_paths(const std::string& name, const std::string& denomina
 void require_same(const char* noun, const std::string& one, Index one_count,
                   const std::string& other, Index other_count);
 
+/// The effects of loudspeakers that saturate at this level. There are none if it is empty.
+std::vector<Component<EffectType>> saturating(std::optional<double> level);
+
 /// The frame at which the noise or the paths change, in a run of `frames` frames.
 Index change_frame(const Experiment& experiment, double rate, Index frames);
 

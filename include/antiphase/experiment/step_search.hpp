@@ -11,9 +11,9 @@ StepHints search_step(const Setup& setup, Index loudest);
 /// The default step of the setup's own optimizer, given what the trial runs found.
 double default_step(const Setup& setup, StepHints hints);
 
-/// Adam's moves do not shrink with the error, so its best step is far from any rule. Where the
-/// kernel covers it, this halves or doubles `step` for as long as trial runs gain. Others keep
-/// theirs.
+/// Adam's moves do not shrink with the error, so its best step is far from any rule. On an FIR
+/// filter with no schedule, and unless that would be slow, this halves or doubles `step` for as
+/// long as trial runs gain. Other optimizers keep theirs.
 double refined_step(const Setup& setup, Index loudest, double step);
 
 /// Halves `step` until the first `frames` frames of a trial run without diverging.

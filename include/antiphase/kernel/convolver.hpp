@@ -13,14 +13,18 @@ class Convolver {
   /// `block` is rounded up to a size that `Fft` takes.
   Convolver(const FirMatrix& filters, Index block);
 
-  /// `count` frames of [time, input] to as many of [time, output], with no delay.
-  void process(const T* in, Index count, T* out);
+  /// `count` frames of [time, input] to as many of [time, output], with no delay. `Sample` is `T`
+  /// or double.
+  template <class Sample>
+  void process(const Sample* in, Index count, Sample* out);
+  Index block() const { return fft_.bins(); }
 
  private:
   Index inputs_, outputs_;
   Fft<T> fft_;
   PartitionedFilter<T> filter_;
   SpectrumHistory<T> history_;
+  Buffer<T> narrowed_;
 };
 
 /// Filters a frame at a time, for a loop whose next input depends on this output.
@@ -30,8 +34,10 @@ class LoopConvolver {
  public:
   explicit LoopConvolver(const FirMatrix& filters);
 
-  /// One frame in, one frame out. Real-time safe.
-  void process(const T* in, T* out);
+  /// As `Convolver::process`, at the same cost for each frame however few come. Real-time safe.
+  template <class Sample>
+  void process(const Sample* in, Index count, Sample* out);
+  Index block() const { return block_; }
 
  private:
   Simd<T> ops_ = simd<T>();
@@ -40,6 +46,7 @@ class LoopConvolver {
   Buffer<T> head_;    // [output][tap, oldest first][input]
   Buffer<T> recent_;  // [2·block][input]
   Buffer<T> ahead_;   // [block][output], the tail's share of the current block
+  Buffer<T> sums_;    // [output], the head's share of one frame
   std::optional<Convolver<T>> tail_;
 };
 

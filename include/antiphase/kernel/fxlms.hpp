@@ -3,7 +3,6 @@
 #include <optional>
 #include <vector>
 
-#include "antiphase/kernel/filter.hpp"
 #include "antiphase/kernel/normalizer.hpp"
 #include "antiphase/kernel/partitioned.hpp"
 #include "antiphase/kernel/sliding_correlation.hpp"
@@ -33,20 +32,27 @@ struct FxlmsOptions {
 /// wₖ = w̃ₖ + Σₐ cₖ(a)·X(a), and the output is yₖ(n) = w̃ₖᵀX(n) + Σₐ cₖ(a)·r(a, n).
 /// Once a fold (a block of the FFT), the oldest coefficients c move into the settled weights w̃.
 ///
-/// Within a block, `process` may run ahead of `adapt`.
+/// Call `feed`, then `process` and `adapt` in turn for each frame that it took. Within a block,
+/// `process` may run ahead of `adapt`. None of the three allocates.
 template <class T>
-class Fxlms final : public Filter<T> {
+class Fxlms {
  public:
   explicit Fxlms(const FxlmsOptions& options);
 
-  Index feed(const T* reference, Index count) override;
-  void process(T* output) override;
-  void adapt(const T* error) override;
-  void finish() override;
-  FirMatrix weights() const override;
-  void set_weights(const FirMatrix& weights) override;
-  std::vector<double> memory() const override;
-  void set_memory(std::span<const double> memory) override;
+  /// Offers `count` frames of [time, reference], and returns how many it took: at least one.
+  Index feed(const T* reference, Index count);
+  /// Writes the K outputs for the next frame, and learns from the M errors of that frame.
+  void process(T* output);
+  void adapt(const T* error);
+  /// Takes the step of a last, incomplete block.
+  void finish();
+
+  /// [source, reference, tap]. Set them between blocks, with no frame fed and not yet processed.
+  FirMatrix weights() const;
+  void set_weights(const FirMatrix& weights);
+  /// What it has learnt beside the weights: the state of a rule for the step.
+  std::vector<double> memory() const;
+  void set_memory(std::span<const double> memory);
 
   double step() const { return step_; }
   /// The factors 1/(ε + ‖x′‖²) as [time][mic], for frames of the block that await their errors.

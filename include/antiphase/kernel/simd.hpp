@@ -24,17 +24,6 @@ struct FftPass {
   Buffer<T> twiddles;
 };
 
-/// One update of `Descent`, with g the gradient plus l2·w + l1·sign(w).
-template <class T>
-struct DescentStep {
-  enum class Rule : std::uint8_t { kMomentum, kNesterov, kAdam } rule;
-  T l1, l2;
-  /// The memory of the mean and of the mean square.
-  T beta1, beta2;
-  /// w ← w − decay·w − rate·direction. Adam's direction is mean/(√square·root_scale + eps).
-  T rate, decay, root_scale, eps;
-};
-
 /// A stretch of LMS for one output, with no secondary path.
 template <class T>
 struct LmsRun {
@@ -83,8 +72,6 @@ struct Simd {
   /// P ← D(P − uuᵀ)D and then z = P·x, in one pass. P is symmetric, and row r holds only its first
   /// round_up(r + 1, `kTriangleStep`) entries. `n` is a multiple of that step.
   void (*downdate_and_apply)(T* p, const T* u, const T* d, const T* x, T* z, Index n);
-  /// Takes the step, and clears the gradient.
-  void (*descend)(const DescentStep<T>& step, T* weights, T* gradient, T* mean, T* square, Index n);
   void (*run_lms)(const LmsRun<T>& run, Index frames);
   /// echo = Σ h·x, as one complex entry.
   void (*kalman_predict)(const KalmanBins<T>& bins, T* echo);

@@ -2,7 +2,6 @@
 
 #include <torch/nn/module.h>
 
-#include "antiphase/kernel/dual.hpp"
 #include "antiphase/losses/loss_type.hpp"
 #include "antiphase/models/controller.hpp"
 
@@ -28,14 +27,19 @@ class Loss : public torch::nn::Module {
   virtual bool needs_output() const { return false; }
   /// Called once after each block, for a cost that keeps running figures in its buffers.
   virtual void advance() {}
-  /// Empty unless the cost depends on the errors alone, and can be worked out on dual numbers.
-  virtual LossSlope slope() const { return {}; }
+  /// Whether each sample's cost is a function of that sample's errors alone. The McFxLMS kernel
+  /// then needs only its slope.
+  virtual bool depends_on_errors_alone() const { return false; }
 };
 
-/// A loss from a function of `LossInput` that needs no state.
+/// A loss from a function of `LossInput`. The function must not change anything, so a `mutable`
+/// lambda is taken to count on the host, and is never compiled.
 template <class Function>
 std::shared_ptr<Loss> make_loss(Function function, bool needs_output = false) {
-  struct FunctionLoss : Loss {
+  struct Unknown {};
+  using Promise = std::conditional_t<std::is_invocable_v<const Function&, const LossInput&>,
+                                     StateInTensors, Unknown>;
+  struct FunctionLoss : Loss, Promise {
     FunctionLoss(Function function, bool output) : function(std::move(function)), output(output) {}
     torch::Tensor forward(const LossInput& input) override { return function(input); }
     bool needs_output() const override { return output; }
@@ -45,19 +49,14 @@ std::shared_ptr<Loss> make_loss(Function function, bool needs_output = false) {
   return std::make_shared<FunctionLoss>(std::move(function), needs_output);
 }
 
-/// The sum of `cost` over the errors. It is written once, with an `auto` parameter: autograd gives
-/// it a tensor, and the kernel a `kernel::Dual`.
+/// The sum of `cost` over the errors, where `cost` acts on each element of a tensor apart.
 template <class Cost>
 std::shared_ptr<Loss> make_pointwise_loss(Cost cost) {
-  struct PointwiseLoss : Loss {
+  struct PointwiseLoss : Loss, StateInTensors {
     explicit PointwiseLoss(Cost cost) : cost(std::move(cost)) {}
     torch::Tensor forward(const LossInput& input) override { return cost(input.error).sum(); }
-    LossSlope slope() const override {
-      return [cost = cost](std::span<double> errors) {
-        for (double& error : errors) error = cost(kernel::Dual(error, 1)).slope;
-      };
-    }
-    Cost cost;
+    bool depends_on_errors_alone() const override { return true; }
+    const Cost cost;
   };
   return std::make_shared<PointwiseLoss>(std::move(cost));
 }

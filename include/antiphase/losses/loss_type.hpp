@@ -2,8 +2,6 @@
 
 #include <memory>
 
-#include <functional>
-#include <span>
 #include "antiphase/core/levels.hpp"
 #include "antiphase/core/options.hpp"
 
@@ -14,10 +12,6 @@ struct TensorOptions;
 namespace antiphase {
 
 class Loss;
-
-/// Replaces the errors of one sample by the derivatives of its cost, which is all that the kernel
-/// needs.
-using LossSlope = std::function<void(std::span<double> errors)>;
 
 struct LossContext {
   const Levels& levels;

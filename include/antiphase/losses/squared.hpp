@@ -5,7 +5,7 @@
 namespace antiphase {
 
 /// ½Σe², the cost of McFxLMS. With the half, SGD's learning rate is the textbook's μ.
-class SquaredLoss : public Loss {
+class SquaredLoss : public Loss, public StateInTensors {
  public:
   torch::Tensor forward(const LossInput& input) override;
 

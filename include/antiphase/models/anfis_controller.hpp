@@ -9,7 +9,7 @@ namespace antiphase {
 
 /// An ANFIS on a few lags, and where it stands to an FIR filter over all taps.
 /// A grid of rules over every tap would have 2ᴺ of them.
-class AnfisController : public Controller {
+class AnfisController : public Controller, public StateInTensors {
  public:
   enum class Layout : std::uint8_t {
     kParallel,  ///< FIR(x) + ANFIS(x)

@@ -3,6 +3,7 @@
 #include <torch/nn/module.h>
 
 #include "antiphase/core/fuzzy.hpp"
+#include "antiphase/core/state_in_tensors.hpp"
 #include "antiphase/models/tensors.hpp"
 
 namespace antiphase {
@@ -22,6 +23,9 @@ struct ParameterGroup {
 
 /// A causal map from references to control outputs. The first axis of every tensor, parameters
 /// included, is the run: independent filters that adapt side by side.
+///
+/// `forward` sees overlapping windows, so it must carry nothing from one call to the next. A
+/// controller with a state is a `RecurrentController`.
 class Controller : public torch::nn::Module {
  public:
   /// [run, history + T, reference] to [run, T, source].

@@ -18,7 +18,7 @@ class Features : public torch::nn::Module {
 
 /// One FIR filter over the references and their features. It starts at zero, and the features
 /// carry less power than the references, so that the step of a linear filter suits it.
-class Expansion : public Controller {
+class Expansion : public Controller, public StateInTensors {
  public:
   Expansion(std::shared_ptr<Features> features, const ModelContext& context);
 

@@ -5,7 +5,7 @@
 namespace antiphase {
 
 /// The control filter matrix of McFxLMS: yₖ(n) = Σⱼ wₖⱼᵀxⱼ(n). It starts at zero.
-class Fir : public Controller {
+class Fir : public Controller, public StateInTensors {
  public:
   Fir(Index runs, Index references, Index sources, Index taps,
       const torch::TensorOptions& options = {});

@@ -34,6 +34,8 @@ struct ModelType {
       [](const Options&, const ModelSizes& sizes) { return sizes.linear_weights(); };
   /// Whether it works on the frames of a `Filterbank`.
   bool in_subbands = false;
+  /// Whether it is a plain `Fir`, which commutes with the secondary paths.
+  bool is_fir = false;
 };
 
 }  // namespace antiphase

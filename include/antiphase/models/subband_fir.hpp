@@ -9,7 +9,7 @@ namespace antiphase {
 ///
 /// Its time steps are frames, its runs are [run, bin], and its channels are [channel, real or
 /// imaginary]. So the same loop, losses and optimizers serve it as serve `Fir`.
-class SubbandFir : public Controller {
+class SubbandFir : public Controller, public StateInTensors {
  public:
   /// `taps` counts samples, and is rounded up to whole frames.
   SubbandFir(Index runs, Index references, Index sources, Index taps, Subbands bands,

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "antiphase/kernel/descent.hpp"
 #include "antiphase/kernel/kalman.hpp"
 #include "antiphase/kernel/rls.hpp"
 #include "antiphase/kernel/step_rules.hpp"
@@ -13,8 +12,6 @@ kernel::VariableStep variable_step_rule(const Options& options, const StepContex
 kernel::GradientAdaptiveStep gradient_adaptive_rule(const Options& options,
                                                     const StepContext& context);
 
-kernel::Momentum momentum_rule(const Options& options);
-kernel::Adam adam_rule(const Options& options, double decay = 0);
 kernel::KalmanOptions kalman_options(const Options& options, const Levels& levels,
                                      const ModelSizes& sizes);
 

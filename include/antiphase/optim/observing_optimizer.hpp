@@ -31,6 +31,9 @@ class ObservingOptimizer : public torch::optim::Optimizer {
   virtual Needs needs() const { return Needs::kGradient; }
   virtual void observe(const Observation& /*observation*/) {}
 
+  /// One of LibTorch's optimizers, if it leaves some parameters to that.
+  virtual torch::optim::Optimizer* inner() { return nullptr; }
+
   /// The signal starts anew, so the next block does not follow the last.
   virtual void forget_signals() {}
 

@@ -55,6 +55,8 @@ struct OptimizerType {
   std::shared_ptr<torch::optim::Optimizer> (*make)(const Options&, const OptimizerContext&);
   /// Null if it takes no step.
   double (*default_step)(const Options&, const StepHints&) = nullptr;
+  /// Whether trial runs of its own then improve on that step, because no rule comes close.
+  bool refines_step = false;
   /// Whether its update is other than the step times something that the step does not change.
   bool sets_its_own_rate = false;
   /// Whether every step is the same operations on the same memory, as a CUDA graph needs. Adam's

@@ -4,10 +4,24 @@
 
 #include "antiphase/core/options.hpp"
 
+namespace at {
+class Tensor;
+}
+
 namespace antiphase {
 
 /// The factor on the step, given the seconds of signal learnt from so far.
-using Schedule = std::function<double(double seconds)>;
+struct Schedule {
+  /// `formula` has an `auto` parameter: the optimizer gives it a number, and a compiled step a
+  /// tensor.
+  template <class Formula>
+  static Schedule of(const Formula& formula) {
+    return {formula, formula};
+  }
+
+  std::function<double(double seconds)> at;
+  std::function<::at::Tensor(const ::at::Tensor& seconds)> at_tensor;
+};
 
 /// A schedule's entry in the registry.
 struct ScheduleType {

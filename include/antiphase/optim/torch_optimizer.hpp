@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "antiphase/models/controller.hpp"
-#include "antiphase/optim/kernel_rules.hpp"
 #include "antiphase/optim/optimizer_type.hpp"
 
 namespace antiphase {
@@ -41,10 +40,9 @@ inline std::vector<OptionInfo> adam_options(std::vector<OptionInfo> own) {
 
 template <class Settings>
 Settings adam_settings(const Options& options, double step) {
-  const kernel::Adam rule = adam_rule(options);
   return Settings(step)
-      .betas({rule.beta1, rule.beta2})
-      .eps(rule.eps)
+      .betas({options.number("beta1", 0, 0.999999), options.number("beta2", 0, 0.999999)})
+      .eps(options.number("eps", 1e-30))
       .amsgrad(options.flag("amsgrad"));
 }
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "antiphase/sim/engine.hpp"
+#include "loop/processor.hpp"
 
 namespace antiphase {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "antiphase/sim/engine.hpp"
+#include "processors/implementation.hpp"
 
 namespace antiphase {
 
@@ -36,15 +36,14 @@ class PathModeller {
   bool ready() const { return time_ >= modelling_.waiting_frames(); }
   const PathEstimate& estimate() const { return estimate_; }
 
-  /// Adds its state to a controller's snapshot, and takes it out again.
-  void save(Snapshot& snapshot) const;
-  void take_state(Snapshot& snapshot);
+  Snapshot save() const { return fit_.save(); }
+  void load(const Snapshot& snapshot);
 
  private:
   void read_estimate();
 
   Modelling modelling_;
-  std::unique_ptr<Engine> fit_;
+  ClosedLoop fit_;
   PathEstimate estimate_;
   Index time_ = 0;
 };

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "antiphase/core/source.hpp"
+#include "plant/route.hpp"
 
 namespace antiphase {
 
@@ -14,8 +15,6 @@ struct Chunk {
   Signal disturbance;
   /// The part of that which should survive. It has no channels if it is unknown.
   Signal clean;
-  /// Noise that is added to the outputs. It has no channels unless Ŝ is being learnt.
-  Signal probe = {};
 
   Chunk slice(Index start, Index count) const;
   void append(const Chunk& more);
@@ -23,16 +22,6 @@ struct Chunk {
 
 using ChunkStream = std::function<Chunk(Index count)>;
 using SceneOpener = std::function<ChunkStream(Index trial)>;
-
-/// A way that the outputs take: through loudspeakers that may saturate, and then through paths
-/// that may change.
-struct Link {
-  FirMatrix paths;
-  /// The paths from the frame `change_at` on.
-  std::optional<FirMatrix> later;
-  Index change_at = 0;
-  std::optional<double> saturation;
-};
 
 /// The simulated world: its signals, and the true path from the sources to the microphones.
 struct Scene {
@@ -48,17 +37,20 @@ struct Scene {
   /// S from the frame `change_at` on.
   std::optional<FirMatrix> later_secondary = {};
   Index change_at = 0;
-  /// The level at which the loudspeakers saturate.
-  std::optional<double> saturation = {};
+  /// What happens to the outputs before those paths, in order.
+  std::vector<Component<EffectType>> loudspeaker = {};
   /// What the outputs add to the references, one frame later.
-  std::vector<Link> returns = {};
+  std::vector<Route> returns = {};
 
   Index mics() const { return secondary.outputs; }
-  Link speakers() const { return {secondary, later_secondary, change_at, saturation}; }
-  /// How many earlier outputs can still be heard anywhere.
-  Index output_memory() const;
+  Route to_microphones() const { return {secondary, later_secondary, change_at, loudspeaker}; }
+  /// The length of the longest path that the outputs take.
+  Index path_taps() const;
+  /// Names everything that its plant has beside `secondary`, for an implementation to accept or
+  /// decline. A new field that changes the plant must be named here.
+  std::vector<std::string> features() const;
   /// Whether its plant is just `secondary`, and the same scene with such a plant.
-  bool is_plain() const { return !later_secondary && !saturation && returns.empty(); }
+  bool is_plain() const { return features().empty(); }
   Scene plain() const;
   /// Whether e = d − y.
   bool is_direct() const { return is_plain() && secondary.is_identity(); }

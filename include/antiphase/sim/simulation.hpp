@@ -4,6 +4,7 @@
 
 #include "antiphase/sim/divergence.hpp"
 #include "antiphase/sim/meter.hpp"
+#include "processors/implementation.hpp"
 
 namespace antiphase {
 
@@ -24,6 +25,8 @@ struct Setup {
   /// The fraction of the run at which scoring starts.
   double score_from = 0;
   Training training = {};
+
+  Task task() const { return {filter, scene, backend}; }
 };
 
 /// What tells one run of a batch from another.
@@ -62,15 +65,17 @@ class Simulation {
 
   /// Whether a simulation resumed from here would give the same numbers, bit for bit.
   bool can_save() const {
-    return progress_.position % (engine_->chunk_length() * engine_->chunks_between_saves()) == 0;
+    return progress_.position % (loop_->pace().chunk * loop_->pace().chunks_between_saves) == 0;
   }
-  /// Goes on from what `progress` and the engine's `snapshot` gave.
+  /// Goes on from what `progress` and the loop's `save` gave.
   void resume(const Progress& progress, const Snapshot& snapshot);
 
   const Progress& progress() const { return progress_; }
   double fraction_done() const;
   const MeterLayout& layout() const { return layout_; }
-  const Engine& engine() const { return *engine_; }
+  const ClosedLoop& loop() const { return *loop_; }
+  /// The step of each run.
+  std::vector<double> steps() const;
   const Track& track(Index run) const { return progress_.tracks[run]; }
 
   /// The latest chunk, and how many of its frames were measured: none in an epoch, or after a
@@ -83,7 +88,7 @@ class Simulation {
   bool training() const { return progress_.epoch < setup_.training.epochs; }
   void open_streams();
   std::vector<Chunk> next_chunks(Index count);
-  /// Reads the next chunks, and returns them as the engine takes them.
+  /// Reads the next chunks, and returns them as the loop takes them.
   std::span<const Chunk> read(Index count);
   void measure();
   void end_epochs(Index count);
@@ -91,12 +96,12 @@ class Simulation {
   const Setup& setup_;
   std::vector<Run> runs_;
   MeterLayout layout_;
-  std::unique_ptr<Engine> engine_;
+  std::optional<ClosedLoop> loop_;
   Progress progress_;
   /// Runs with the same signals share the stream of the first of them, whose index they hold.
   std::vector<std::pair<ChunkStream, Index>> streams_;
   std::vector<Chunk> chunks_;
-  std::vector<Chunk> extended_;  // the same with the engine's look-ahead
+  std::vector<Chunk> extended_;  // the same with the processor's look-ahead
   std::vector<Response> responses_;
   std::vector<Index> measured_;
 };
