@@ -32,6 +32,13 @@ function(precompile_headers target)
   endif()
 endfunction()
 
+# Every source in these folders of src/ is built, so a new file needs no line in any list.
+function(sources_in variable)
+  list(TRANSFORM ARGN REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/\\1/*.cpp")
+  file(GLOB found CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} ${found} PARENT_SCOPE)
+endfunction()
+
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)

@@ -9,6 +9,7 @@ function(add_test_program name library)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE ${library})
   target_compile_options(${name} PRIVATE -O0)
+  set(listed_tests ${listed_tests} ${ARGN} PARENT_SCOPE)
   gtest_discover_tests(${name} DISCOVERY_TIMEOUT 60)
 endfunction()
 
@@ -36,50 +37,6 @@ add_test_program(kernel_tests textbook
 # It replaces malloc, so it is a program of its own.
 add_test_program(streaming_tests textbook kernel/streaming_test.cpp)
 
-add_test_program(product_tests closed_loop
-  cli/anc_command_test.cpp
-  cli/cancel_command_test.cpp
-  cli/identify_command_test.cpp
-  cli/nothing_lost_test.cpp
-  cli/one_answer_test.cpp
-  cli/resume_command_test.cpp
-  cli/stored_format_test.cpp
-  cli/sweep_command_test.cpp
-  docs/manual_test.cpp
-  experiment/anc_recordings_test.cpp
-  experiment/anc_test.cpp
-  experiment/cancel_recordings_test.cpp
-  experiment/cancel_test.cpp
-  experiment/contract_test.cpp
-  experiment/offsets_test.cpp
-  experiment/online_modelling_test.cpp
-  experiment/plan_test.cpp
-  experiment/reference_levels_test.cpp
-  experiment/rig_test.cpp
-  experiment/stored_rates_test.cpp
-  experiment/training_test.cpp
-  experiment/validation_test.cpp
-  io/audio_formats_test.cpp
-  io/input_test.cpp
-  io/mat_test.cpp
-  io/paths_test.cpp
-  io/table_test.cpp
-  io/timing_test.cpp
-  kernel/streaming_recordings_test.cpp
-  losses/losses_test.cpp
-  optim/cancellers_test.cpp
-  optim/newton_test.cpp
-  optim/step_range_test.cpp
-  optim/uncertainty_test.cpp
-  optim/units_test.cpp
-  report/figures_test.cpp
-  report/markup_test.cpp
-  sim/alignment_test.cpp
-  sim/engine_test.cpp
-  sim/signals_test.cpp
-  sim/wider_kernel_test.cpp)
-precompile_headers(product_tests <gmock/gmock.h> <nlohmann/json.hpp>)
-
 # These include LibTorch, so they are compiled as one file.
 add_test_program(torch_tests closed_loop
   adapt/adaptive_filter_test.cpp
@@ -96,6 +53,12 @@ add_test_program(gpu_tests closed_loop
   gpu/autograd_device_test.cpp
   gpu/cuda_kernel_test.cpp
   gpu/device_choice_test.cpp)
+
+# Every other test.
+file(GLOB_RECURSE other_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+list(REMOVE_ITEM other_tests ${listed_tests})
+add_test_program(product_tests closed_loop ${other_tests})
+precompile_headers(product_tests <gmock/gmock.h> <nlohmann/json.hpp>)
 
 # Only compiled here, so that it keeps up with the code. scripts/fuzz links it with libFuzzer.
 add_library(parsers_fuzzer OBJECT fuzz/parsers_fuzzer.cpp)

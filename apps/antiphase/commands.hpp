@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "antiphase/experiment/identification.hpp"
-#include "antiphase/experiment/plan.hpp"
+#include "experiment/identification.hpp"
+#include "experiment/plan.hpp"
 
 namespace antiphase::cli {
 

@@ -2,12 +2,12 @@
 #include <cstdio>
 
 #include "antiphase/core/error.hpp"
-#include "antiphase/core/text.hpp"
-#include "antiphase/io/audio.hpp"
-#include "antiphase/report/identification_report.hpp"
-#include "antiphase/report/tables.hpp"
-#include "antiphase/sim/excitation.hpp"
 #include "commands.hpp"
+#include "core/text.hpp"
+#include "io/audio.hpp"
+#include "report/identification_report.hpp"
+#include "report/tables.hpp"
+#include "signals/excitation.hpp"
 #include "terminal.hpp"
 
 namespace antiphase::cli {

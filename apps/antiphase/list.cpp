@@ -1,10 +1,10 @@
 #include <fmt/ranges.h>
 
 #include "antiphase/experiment/registry.hpp"
-#include "antiphase/report/table.hpp"
-#include "antiphase/sim/echo.hpp"
-#include "antiphase/sim/noise.hpp"
 #include "commands.hpp"
+#include "report/table.hpp"
+#include "signals/noise.hpp"
+#include "signals/synthetic_echo.hpp"
 
 namespace antiphase::cli {
 namespace {

@@ -8,12 +8,12 @@
 #include <torch/version.h>
 #include <cstdlib>
 #include <utility>
-#include "antiphase/core/limits.hpp"
-#include "antiphase/core/text.hpp"
-#include "antiphase/experiment/plan_file.hpp"
-#include "antiphase/kernel/simd.hpp"
-#include "antiphase/sim/gpu.hpp"
 #include "commands.hpp"
+#include "core/limits.hpp"
+#include "core/text.hpp"
+#include "experiment/plan_file.hpp"
+#include "processors/gpu.hpp"
+#include "simd/simd.hpp"
 #include "terminal.hpp"
 
 namespace antiphase::cli {

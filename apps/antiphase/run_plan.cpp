@@ -4,9 +4,9 @@
 #include <set>
 
 #include "antiphase/core/error.hpp"
-#include "antiphase/core/text.hpp"
-#include "antiphase/experiment/plan_file.hpp"
 #include "commands.hpp"
+#include "core/text.hpp"
+#include "experiment/plan_file.hpp"
 #include "terminal.hpp"
 
 namespace antiphase::cli {

@@ -1,8 +1,8 @@
 #include <fmt/ranges.h>
 #include <set>
 #include "antiphase/core/error.hpp"
-#include "antiphase/io/file.hpp"
 #include "commands.hpp"
+#include "io/file.hpp"
 
 namespace antiphase::cli {
 namespace {

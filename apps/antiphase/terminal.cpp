@@ -8,8 +8,8 @@
 #include <csignal>
 #include <regex>
 
-#include "antiphase/report/findings.hpp"
-#include "antiphase/report/tables.hpp"
+#include "report/findings.hpp"
+#include "report/tables.hpp"
 
 namespace antiphase::cli {
 namespace {

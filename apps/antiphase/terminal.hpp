@@ -1,7 +1,7 @@
 #pragma once
 
-#include "antiphase/core/stopwatch.hpp"
-#include "antiphase/report/writer.hpp"
+#include "core/stopwatch.hpp"
+#include "report/writer.hpp"
 
 namespace antiphase::cli {
 

@@ -1,8 +1,8 @@
 #include <torch/optim/sgd.h>
 #include <torch/types.h>
 
-#include "antiphase/core/stopwatch.hpp"
 #include "bench.hpp"
+#include "core/stopwatch.hpp"
 
 namespace antiphase::bench {
 

@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 #include <vector>
-#include "antiphase/sim/simulation.hpp"
+#include "simulation/simulation.hpp"
 
 namespace antiphase::bench {
 

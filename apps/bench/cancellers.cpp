@@ -1,7 +1,7 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
-#include "antiphase/core/stopwatch.hpp"
 #include "bench.hpp"
+#include "core/stopwatch.hpp"
 #include "support/speex.hpp"
 
 namespace antiphase::bench {

@@ -1,13 +1,13 @@
 #include <fmt/ranges.h>
-#include "antiphase/core/stopwatch.hpp"
 #include "antiphase/experiment/registry.hpp"
-#include "antiphase/io/audio.hpp"
-#include "antiphase/io/input.hpp"
-#include "antiphase/io/mat.hpp"
-#include "antiphase/io/npy.hpp"
-#include "antiphase/sim/noise.hpp"
-#include "antiphase/sim/random.hpp"
 #include "bench.hpp"
+#include "core/stopwatch.hpp"
+#include "dsp/random.hpp"
+#include "io/audio.hpp"
+#include "io/input.hpp"
+#include "io/mat.hpp"
+#include "io/npy.hpp"
+#include "signals/noise.hpp"
 
 namespace antiphase::bench {
 namespace {

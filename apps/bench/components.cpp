@@ -1,11 +1,11 @@
 #include <fmt/ranges.h>
-#include "antiphase/core/stopwatch.hpp"
 #include "antiphase/experiment/registry.hpp"
 #include "antiphase/experiment/study.hpp"
-#include "antiphase/io/npy.hpp"
-#include "antiphase/sim/path_effects.hpp"
-#include "antiphase/sim/synthetic_paths.hpp"
 #include "bench.hpp"
+#include "core/stopwatch.hpp"
+#include "dsp/path_effects.hpp"
+#include "io/npy.hpp"
+#include "signals/synthetic_paths.hpp"
 
 namespace antiphase::bench {
 namespace {

@@ -1,5 +1,5 @@
-#include "antiphase/experiment/backend_choice.hpp"
 #include "bench.hpp"
+#include "experiment/backend_choice.hpp"
 
 namespace antiphase::bench {
 

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <map>
 
-#include "antiphase/kernel/simd.hpp"
-#include "antiphase/report/table.hpp"
 #include "bench.hpp"
+#include "report/table.hpp"
+#include "simd/simd.hpp"
 
 namespace antiphase::bench {
 namespace {

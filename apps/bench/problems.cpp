@@ -1,9 +1,9 @@
-#include "antiphase/experiment/cost_choice.hpp"
 #include "antiphase/experiment/registry.hpp"
-#include "antiphase/kernel/convolver.hpp"
-#include "antiphase/sim/random.hpp"
-#include "antiphase/sim/survey.hpp"
 #include "bench.hpp"
+#include "dsp/convolver.hpp"
+#include "dsp/random.hpp"
+#include "experiment/cost_choice.hpp"
+#include "signals/survey.hpp"
 
 namespace antiphase::bench {
 

@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 #include <unistd.h>
 #include <cstdlib>
-#include "antiphase/core/stopwatch.hpp"
-#include "antiphase/io/file.hpp"
-#include "antiphase/io/npy.hpp"
 #include "bench.hpp"
+#include "core/stopwatch.hpp"
+#include "io/file.hpp"
+#include "io/npy.hpp"
 
 namespace antiphase::bench {
 

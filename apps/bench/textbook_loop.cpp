@@ -1,8 +1,8 @@
 // The baseline of the kernel's speed targets. It is built with -O3 -march=native -ffast-math, and
 // keeps each history twice so that every window is contiguous.
 
-#include "antiphase/core/stopwatch.hpp"
 #include "bench.hpp"
+#include "core/stopwatch.hpp"
 
 namespace antiphase::bench {
 namespace {

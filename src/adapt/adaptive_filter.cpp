@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <sstream>
 
-#include "antiphase/core/saturation.hpp"
-#include "antiphase/models/members.hpp"
 #include "antiphase/models/tensors.hpp"
+#include "core/saturation.hpp"
+#include "models/members.hpp"
 
 namespace antiphase {
 namespace {

@@ -1,10 +1,10 @@
-#include "antiphase/adapt/autograd_adapter.hpp"
+#include "adapt/autograd_adapter.hpp"
 
 #include <torch/autograd.h>
 
 #include "antiphase/core/error.hpp"
-#include "antiphase/core/subbands.hpp"
-#include "antiphase/models/members.hpp"
+#include "core/subbands.hpp"
+#include "models/members.hpp"
 
 namespace antiphase {
 namespace {

@@ -1,4 +1,4 @@
-#include "antiphase/adapt/filter_spec.hpp"
+#include "adapt/filter_spec.hpp"
 
 namespace antiphase {
 

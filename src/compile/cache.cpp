@@ -12,9 +12,9 @@
 #include <optional>
 
 #include "antiphase/core/error.hpp"
-#include "antiphase/io/file.hpp"
 #include "compile/compiler.hpp"
 #include "compile/graph.hpp"
+#include "io/file.hpp"
 
 namespace antiphase::compile {
 namespace {

@@ -9,9 +9,9 @@
 #include <unistd.h>
 
 #include "antiphase/core/error.hpp"
-#include "antiphase/core/text.hpp"
-#include "antiphase/io/file.hpp"
 #include "compile/graph.hpp"
+#include "core/text.hpp"
+#include "io/file.hpp"
 
 namespace antiphase::compile {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "antiphase/kernel/simd.hpp"
 #include "compile/c_source.hpp"
+#include "simd/simd.hpp"
 
 namespace antiphase::compile {
 

@@ -136,6 +136,20 @@ void unroll_short_sum(Statement& statement) {
 
 }  // namespace
 
+void drop_unobserved_state(Graph& graph) {
+  std::vector<bool> observed(graph.buffers.size());
+  for (const Statement& statement : graph.statements) {
+    for (const Access& load : statement.loads()) {
+      if (load.buffer != statement.target().buffer) observed[load.buffer] = true;
+    }
+  }
+  std::erase_if(graph.statements, [&](const Statement& statement) {
+    const Index target = statement.target().buffer;
+    return graph.buffers[target].is_kept() && !observed[target];
+  });
+  drop_dead_statements(graph);
+}
+
 void simplify(Graph& graph) {
   std::ranges::for_each(graph.statements, tidy);
   rename_temporaries(graph);

@@ -1,4 +1,4 @@
-#include "antiphase/core/expression.hpp"
+#include "core/expression.hpp"
 
 #include <algorithm>
 #include <cctype>
@@ -6,7 +6,7 @@
 #include <numbers>
 
 #include "antiphase/core/error.hpp"
-#include "antiphase/core/text.hpp"
+#include "core/text.hpp"
 
 namespace antiphase {
 namespace {

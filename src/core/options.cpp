@@ -4,7 +4,7 @@
 #include <regex>
 
 #include "antiphase/core/error.hpp"
-#include "antiphase/core/text.hpp"
+#include "core/text.hpp"
 
 namespace antiphase {
 

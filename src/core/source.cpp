@@ -1,4 +1,4 @@
-#include "antiphase/core/source.hpp"
+#include "core/source.hpp"
 
 #include <memory>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "antiphase/core/text.hpp"
+#include "core/text.hpp"
 
 #include <fmt/ranges.h>
 

@@ -1,12 +1,17 @@
 #include "antiphase/core/types.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 namespace antiphase {
 
 double energy(std::span<const double> values) {
   return std::transform_reduce(values.begin(), values.end(), values.begin(), 0.0);
+}
+
+double decibels(double top, double bottom) {
+  return top == bottom ? 0 : std::clamp(10 * std::log10(top / bottom), -300.0, 300.0);
 }
 
 double signature(std::span<const double> values) {

@@ -1,14 +1,14 @@
 #include <algorithm>
 
-#include "antiphase/core/limits.hpp"
-#include "antiphase/experiment/inputs.hpp"
-#include "antiphase/experiment/offset_choice.hpp"
 #include "antiphase/experiment/registry.hpp"
-#include "antiphase/experiment/rig.hpp"
-#include "antiphase/experiment/uncertainty.hpp"
-#include "antiphase/sim/noise.hpp"
-#include "antiphase/sim/signal_effects.hpp"
-#include "antiphase/sim/synthetic_paths.hpp"
+#include "core/limits.hpp"
+#include "experiment/inputs.hpp"
+#include "experiment/offset_choice.hpp"
+#include "experiment/rig.hpp"
+#include "experiment/uncertainty.hpp"
+#include "signals/noise.hpp"
+#include "signals/signal_effects.hpp"
+#include "signals/synthetic_paths.hpp"
 
 namespace antiphase {
 namespace {

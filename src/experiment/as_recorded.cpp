@@ -1,8 +1,8 @@
-#include "antiphase/experiment/as_recorded.hpp"
+#include "experiment/as_recorded.hpp"
 
 #include <algorithm>
 
-#include "antiphase/sim/signal_effects.hpp"
+#include "signals/signal_effects.hpp"
 
 namespace antiphase {
 namespace {

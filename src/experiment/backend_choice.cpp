@@ -1,11 +1,11 @@
-#include "antiphase/experiment/backend_choice.hpp"
+#include "experiment/backend_choice.hpp"
 #include <sched.h>
 #include "antiphase/core/error.hpp"
-#include "antiphase/core/limits.hpp"
-#include "antiphase/sim/sizing.hpp"
+#include "core/limits.hpp"
 #include "processors/compiled.hpp"
 #include "processors/cuda_kernel.hpp"
 #include "processors/loss_slope.hpp"
+#include "simulation/sizing.hpp"
 
 namespace antiphase {
 namespace {

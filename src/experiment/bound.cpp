@@ -1,9 +1,9 @@
-#include "antiphase/experiment/bound.hpp"
+#include "experiment/bound.hpp"
 
 #include <map>
 
 #include "antiphase/experiment/registry.hpp"
-#include "antiphase/sim/wiener.hpp"
+#include "plant/wiener.hpp"
 
 namespace antiphase {
 namespace {

@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "antiphase/experiment/inputs.hpp"
-#include "antiphase/experiment/offset_choice.hpp"
 #include "antiphase/experiment/registry.hpp"
-#include "antiphase/sim/echo.hpp"
+#include "experiment/inputs.hpp"
+#include "experiment/offset_choice.hpp"
+#include "signals/synthetic_echo.hpp"
 
 namespace antiphase {
 namespace {

@@ -1,25 +1,26 @@
-#include "antiphase/experiment/case.hpp"
+#include "experiment/case.hpp"
 
 #include <map>
 #include <set>
 
 #include "antiphase/core/error.hpp"
-#include "antiphase/core/limits.hpp"
-#include "antiphase/core/parallel.hpp"
-#include "antiphase/core/stopwatch.hpp"
-#include "antiphase/core/subbands.hpp"
-#include "antiphase/experiment/backend_choice.hpp"
-#include "antiphase/experiment/echo_timing.hpp"
-#include "antiphase/experiment/filter_choice.hpp"
-#include "antiphase/experiment/offset_choice.hpp"
-#include "antiphase/experiment/reference_levels.hpp"
-#include "antiphase/experiment/rehearsal.hpp"
-#include "antiphase/experiment/step_search.hpp"
-#include "antiphase/experiment/training_choice.hpp"
-#include "antiphase/experiment/trials.hpp"
-#include "antiphase/experiment/validation.hpp"
-#include "antiphase/sim/survey.hpp"
-#include "antiphase/sim/weighting.hpp"
+#include "core/limits.hpp"
+#include "core/parallel.hpp"
+#include "core/stopwatch.hpp"
+#include "core/subbands.hpp"
+#include "dsp/weighting.hpp"
+#include "experiment/backend_choice.hpp"
+#include "experiment/c_export.hpp"
+#include "experiment/echo_timing.hpp"
+#include "experiment/filter_choice.hpp"
+#include "experiment/offset_choice.hpp"
+#include "experiment/reference_levels.hpp"
+#include "experiment/rehearsal.hpp"
+#include "experiment/step_search.hpp"
+#include "experiment/training_choice.hpp"
+#include "experiment/trials.hpp"
+#include "experiment/validation.hpp"
+#include "signals/survey.hpp"
 
 namespace antiphase {
 namespace {
@@ -210,6 +211,9 @@ class Preparer {
     confirm_compiling(experiment, comparison_, setup, prepared.notes);
 
     prepared.setup = std::make_shared<const Setup>(std::move(setup));
+    if (comparison_ && experiment.export_c == "true")
+      refuse("--export-c writes one filter. Run the case that you want alone.");
+    exported_c_of(prepared, experiment.step.value_or(1));  // for its refusal
     return prepared;
   }
 

@@ -1,12 +1,12 @@
-#include "antiphase/experiment/checkpoint.hpp"
+#include "experiment/checkpoint.hpp"
 
 #include <cmath>
 #include <regex>
 
 #include "antiphase/core/error.hpp"
-#include "antiphase/experiment/plan_file.hpp"
-#include "antiphase/io/spool.hpp"
 #include "checkpoint_format.hpp"
+#include "experiment/plan_file.hpp"
+#include "io/spool.hpp"
 
 namespace antiphase {
 namespace {

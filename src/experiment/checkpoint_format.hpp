@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "antiphase/experiment/jobs.hpp"
+#include "experiment/jobs.hpp"
 
 // How each stored type maps to CBOR. These field names are the checkpoint format: to change one,
 // raise the format, and convert the old documents as they are read.

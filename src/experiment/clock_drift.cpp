@@ -5,8 +5,8 @@
 #include <memory>
 #include <numbers>
 
-#include "antiphase/sim/alignment.hpp"
 #include "path_search.hpp"
+#include "signals/alignment.hpp"
 
 namespace antiphase {
 namespace {

@@ -1,11 +1,11 @@
-#include "antiphase/experiment/cost_choice.hpp"
+#include "experiment/cost_choice.hpp"
 
 #include <algorithm>
 
-#include "antiphase/core/limits.hpp"
-#include "antiphase/experiment/inputs.hpp"
 #include "antiphase/experiment/registry.hpp"
-#include "antiphase/sim/weighting.hpp"
+#include "core/limits.hpp"
+#include "dsp/weighting.hpp"
+#include "experiment/inputs.hpp"
 
 namespace antiphase {
 namespace {

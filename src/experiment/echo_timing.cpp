@@ -1,10 +1,10 @@
-#include "antiphase/experiment/echo_timing.hpp"
+#include "experiment/echo_timing.hpp"
 
 #include <fmt/format.h>
 
-#include "antiphase/core/subbands.hpp"
-#include "antiphase/io/audio.hpp"
-#include "antiphase/sim/path_effects.hpp"
+#include "core/subbands.hpp"
+#include "dsp/path_effects.hpp"
+#include "io/audio.hpp"
 
 namespace antiphase {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "antiphase/core/error.hpp"
-#include "antiphase/core/limits.hpp"
-#include "antiphase/core/text.hpp"
+#include "core/limits.hpp"
+#include "core/text.hpp"
 
 namespace antiphase {
 namespace {
@@ -384,6 +384,11 @@ std::vector<Setting> run_settings() {
       {.name = "bound",
        .field = &E::bound,
        .help = "Also shows the Wiener filter of the same length: the best fixed linear one",
+       .group = group,
+       .choices = {"false", "true"}},
+      {.name = "export-c",
+       .field = &E::export_c,
+       .help = "Also writes filter.c and filter.h: the whole adaptive algorithm in C99",
        .group = group,
        .choices = {"false", "true"}},
       {.name = "precision",

@@ -1,11 +1,11 @@
-#include "antiphase/experiment/filter_choice.hpp"
+#include "experiment/filter_choice.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "antiphase/experiment/cost_choice.hpp"
 #include "antiphase/experiment/registry.hpp"
-#include "antiphase/experiment/training_choice.hpp"
+#include "experiment/cost_choice.hpp"
+#include "experiment/training_choice.hpp"
 
 namespace antiphase {
 namespace {

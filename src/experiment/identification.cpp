@@ -1,4 +1,4 @@
-#include "antiphase/experiment/identification.hpp"
+#include "experiment/identification.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,12 +6,12 @@
 #include <ranges>
 
 #include "antiphase/core/error.hpp"
-#include "antiphase/core/limits.hpp"
-#include "antiphase/core/text.hpp"
-#include "antiphase/sim/meter.hpp"
-#include "antiphase/sim/sizing.hpp"
 #include "clock_drift.hpp"
+#include "core/limits.hpp"
+#include "core/text.hpp"
 #include "path_fit.hpp"
+#include "simulation/meter.hpp"
+#include "simulation/sizing.hpp"
 
 namespace antiphase {
 namespace {

@@ -1,12 +1,12 @@
-#include "antiphase/experiment/inputs.hpp"
+#include "experiment/inputs.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "antiphase/core/error.hpp"
-#include "antiphase/core/limits.hpp"
-#include "antiphase/core/text.hpp"
-#include "antiphase/io/audio.hpp"
+#include "core/limits.hpp"
+#include "core/text.hpp"
+#include "io/audio.hpp"
 
 namespace antiphase {
 namespace {

@@ -1,14 +1,14 @@
-#include "antiphase/experiment/jobs.hpp"
+#include "experiment/jobs.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <numeric>
 
-#include "antiphase/experiment/backend_choice.hpp"
-#include "antiphase/experiment/trials.hpp"
-#include "antiphase/sim/sizing.hpp"
+#include "experiment/backend_choice.hpp"
+#include "experiment/trials.hpp"
 #include "processors/format_1.hpp"
+#include "simulation/sizing.hpp"
 
 namespace antiphase {
 namespace {

@@ -1,12 +1,12 @@
-#include "antiphase/experiment/offset_choice.hpp"
+#include "experiment/offset_choice.hpp"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "antiphase/experiment/registry.hpp"
-#include "antiphase/experiment/training_choice.hpp"
-#include "antiphase/sim/offsets.hpp"
+#include "experiment/training_choice.hpp"
+#include "signals/offsets.hpp"
 
 namespace antiphase {
 namespace {

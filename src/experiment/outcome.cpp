@@ -1,4 +1,4 @@
-#include "antiphase/experiment/outcome.hpp"
+#include "experiment/outcome.hpp"
 
 #include <algorithm>
 #include <cmath>

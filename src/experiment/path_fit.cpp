@@ -4,9 +4,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "antiphase/sim/alignment.hpp"
-#include "antiphase/sim/random.hpp"
-#include "antiphase/sim/wiener.hpp"
+#include "dsp/random.hpp"
+#include "plant/wiener.hpp"
+#include "signals/alignment.hpp"
 
 namespace antiphase {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "antiphase/sim/alignment.hpp"
+#include "signals/alignment.hpp"
 
 namespace antiphase {
 namespace {

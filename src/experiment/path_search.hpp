@@ -1,6 +1,6 @@
 #pragma once
 
-#include "antiphase/kernel/fft.hpp"
+#include "dsp/fft.hpp"
 #include "recording.hpp"
 
 /// Finds where in time the paths lie, at a cost that grows only in proportion to the sources.

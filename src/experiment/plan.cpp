@@ -1,10 +1,10 @@
-#include "antiphase/experiment/plan.hpp"
+#include "experiment/plan.hpp"
 
 #include <algorithm>
 
 #include "antiphase/core/error.hpp"
-#include "antiphase/core/limits.hpp"
-#include "antiphase/experiment/validation.hpp"
+#include "core/limits.hpp"
+#include "experiment/validation.hpp"
 
 namespace antiphase {
 namespace {

@@ -1,4 +1,4 @@
-#include "antiphase/experiment/plan_file.hpp"
+#include "experiment/plan_file.hpp"
 
 #include <fmt/ranges.h>
 #include <toml++/toml.h>
@@ -7,8 +7,8 @@
 #include <sstream>
 
 #include "antiphase/core/error.hpp"
-#include "antiphase/core/text.hpp"
-#include "antiphase/experiment/validation.hpp"
+#include "core/text.hpp"
+#include "experiment/validation.hpp"
 
 namespace antiphase {
 namespace {

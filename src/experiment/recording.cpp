@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "antiphase/kernel/convolver.hpp"
+#include "dsp/convolver.hpp"
 
 namespace antiphase {
 namespace {

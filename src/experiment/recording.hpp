@@ -1,6 +1,6 @@
 #pragma once
 
-#include "antiphase/sim/scene.hpp"
+#include "plant/scene.hpp"
 
 namespace antiphase {
 

@@ -1,11 +1,11 @@
-#include "antiphase/experiment/reference_levels.hpp"
+#include "experiment/reference_levels.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "antiphase/sim/signal_effects.hpp"
-#include "antiphase/sim/survey.hpp"
+#include "signals/signal_effects.hpp"
+#include "signals/survey.hpp"
 
 namespace antiphase {
 namespace {

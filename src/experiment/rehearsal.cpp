@@ -1,15 +1,15 @@
-#include "antiphase/experiment/rehearsal.hpp"
+#include "experiment/rehearsal.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "antiphase/kernel/convolver.hpp"
-#include "antiphase/kernel/denormals.hpp"
-#include "antiphase/sim/path_modeller.hpp"
-#include "antiphase/sim/random.hpp"
-#include "antiphase/sim/survey.hpp"
-#include "antiphase/sim/weighting.hpp"
-#include "antiphase/sim/wiener.hpp"
+#include "dsp/convolver.hpp"
+#include "dsp/denormals.hpp"
+#include "dsp/random.hpp"
+#include "dsp/weighting.hpp"
+#include "plant/wiener.hpp"
+#include "processors/path_modeller.hpp"
+#include "signals/survey.hpp"
 
 namespace antiphase {
 namespace {

@@ -1,16 +1,16 @@
-#include "antiphase/experiment/rig.hpp"
+#include "experiment/rig.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "antiphase/core/error.hpp"
-#include "antiphase/core/limits.hpp"
-#include "antiphase/core/text.hpp"
 #include "antiphase/experiment/registry.hpp"
-#include "antiphase/sim/alignment.hpp"
-#include "antiphase/sim/path_effects.hpp"
-#include "antiphase/sim/signal_effects.hpp"
-#include "antiphase/sim/survey.hpp"
+#include "core/limits.hpp"
+#include "core/text.hpp"
+#include "dsp/path_effects.hpp"
+#include "signals/alignment.hpp"
+#include "signals/signal_effects.hpp"
+#include "signals/survey.hpp"
 
 namespace antiphase {
 namespace {

@@ -1,4 +1,4 @@
-#include "antiphase/experiment/step_search.hpp"
+#include "experiment/step_search.hpp"
 
 #include <algorithm>
 #include <cmath>

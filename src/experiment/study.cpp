@@ -8,12 +8,13 @@
 #include <set>
 #include <utility>
 
-#include "antiphase/core/parallel.hpp"
-#include "antiphase/core/stopwatch.hpp"
-#include "antiphase/experiment/as_recorded.hpp"
-#include "antiphase/experiment/bound.hpp"
-#include "antiphase/experiment/step_search.hpp"
-#include "antiphase/experiment/trials.hpp"
+#include "core/parallel.hpp"
+#include "core/stopwatch.hpp"
+#include "experiment/as_recorded.hpp"
+#include "experiment/bound.hpp"
+#include "experiment/c_export.hpp"
+#include "experiment/step_search.hpp"
+#include "experiment/trials.hpp"
 
 namespace antiphase {
 namespace {
@@ -244,6 +245,7 @@ Result Study::run() {
   if (outcome.scores[0].diverged)
     keep_model_after(cases[0], outcome.scores[0].frames, *result.detail);
   restate_as_recorded(cases[0], *result.detail);
+  result.exported_c = exported_c_of(cases[0], cases[0].step());
   return result;
 }
 

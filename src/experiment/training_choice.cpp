@@ -1,17 +1,17 @@
-#include "antiphase/experiment/training_choice.hpp"
+#include "experiment/training_choice.hpp"
 
 #include <fmt/ranges.h>
 
 #include <cmath>
 
 #include "antiphase/core/error.hpp"
-#include "antiphase/core/limits.hpp"
-#include "antiphase/experiment/echo_timing.hpp"
-#include "antiphase/io/columns.hpp"
-#include "antiphase/io/input.hpp"
-#include "antiphase/io/mat.hpp"
-#include "antiphase/io/npy.hpp"
-#include "antiphase/models/torch_file.hpp"
+#include "core/limits.hpp"
+#include "experiment/echo_timing.hpp"
+#include "io/columns.hpp"
+#include "io/input.hpp"
+#include "io/mat.hpp"
+#include "io/npy.hpp"
+#include "models/torch_file.hpp"
 
 namespace antiphase {
 namespace {

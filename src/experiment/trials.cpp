@@ -1,11 +1,11 @@
-#include "antiphase/experiment/trials.hpp"
+#include "experiment/trials.hpp"
 
 #include <algorithm>
 
-#include "antiphase/experiment/rig.hpp"
-#include "antiphase/sim/path_effects.hpp"
-#include "antiphase/sim/signal_effects.hpp"
-#include "antiphase/sim/weighting.hpp"
+#include "dsp/path_effects.hpp"
+#include "dsp/weighting.hpp"
+#include "experiment/rig.hpp"
+#include "signals/signal_effects.hpp"
 
 namespace antiphase {
 namespace {

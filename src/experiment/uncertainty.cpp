@@ -1,10 +1,10 @@
-#include "antiphase/experiment/uncertainty.hpp"
+#include "experiment/uncertainty.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "antiphase/experiment/rig.hpp"
-#include "antiphase/sim/path_effects.hpp"
+#include "dsp/path_effects.hpp"
+#include "experiment/rig.hpp"
 
 namespace antiphase {
 namespace {

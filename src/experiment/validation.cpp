@@ -1,7 +1,7 @@
-#include "antiphase/experiment/validation.hpp"
+#include "experiment/validation.hpp"
 
 #include "antiphase/core/error.hpp"
-#include "antiphase/core/text.hpp"
+#include "core/text.hpp"
 
 namespace antiphase {
 

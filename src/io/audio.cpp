@@ -1,4 +1,4 @@
-#include "antiphase/io/audio.hpp"
+#include "io/audio.hpp"
 
 #include <sndfile.h>
 #include <soxr.h>
@@ -10,8 +10,8 @@
 #include <mutex>
 
 #include "antiphase/core/error.hpp"
-#include "antiphase/io/columns.hpp"
 #include "audio_container.hpp"
+#include "io/columns.hpp"
 #include "mp3.hpp"
 
 namespace antiphase::io {

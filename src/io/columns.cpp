@@ -1,4 +1,4 @@
-#include "antiphase/io/columns.hpp"
+#include "io/columns.hpp"
 
 #include <fmt/ranges.h>
 
@@ -9,8 +9,8 @@
 
 #include <ranges>
 #include "antiphase/core/error.hpp"
-#include "antiphase/core/limits.hpp"
-#include "antiphase/core/text.hpp"
+#include "core/limits.hpp"
+#include "core/text.hpp"
 
 namespace antiphase::io {
 namespace {

@@ -1,4 +1,4 @@
-#include "antiphase/io/file.hpp"
+#include "io/file.hpp"
 
 #include <fcntl.h>
 #include <fmt/ranges.h>
@@ -10,7 +10,7 @@
 #include <system_error>
 
 #include "antiphase/core/error.hpp"
-#include "antiphase/core/limits.hpp"
+#include "core/limits.hpp"
 
 namespace antiphase::io {
 namespace {

@@ -1,4 +1,4 @@
-#include "antiphase/io/fis.hpp"
+#include "io/fis.hpp"
 
 #include <fmt/ranges.h>
 

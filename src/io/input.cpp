@@ -1,4 +1,4 @@
-#include "antiphase/io/input.hpp"
+#include "io/input.hpp"
 
 #include <fmt/ranges.h>
 
@@ -6,12 +6,12 @@
 #include <set>
 
 #include "antiphase/core/error.hpp"
-#include "antiphase/core/limits.hpp"
-#include "antiphase/core/text.hpp"
-#include "antiphase/io/audio.hpp"
-#include "antiphase/io/mat.hpp"
-#include "antiphase/io/npy.hpp"
-#include "antiphase/io/table.hpp"
+#include "core/limits.hpp"
+#include "core/text.hpp"
+#include "io/audio.hpp"
+#include "io/mat.hpp"
+#include "io/npy.hpp"
+#include "io/table.hpp"
 #include "mat_tree.hpp"
 
 namespace antiphase::io {

@@ -8,7 +8,7 @@
 #include <set>
 
 #include "antiphase/core/error.hpp"
-#include "antiphase/core/text.hpp"
+#include "core/text.hpp"
 
 namespace antiphase::io {
 namespace {

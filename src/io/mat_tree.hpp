@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "antiphase/io/mat.hpp"
+#include "io/mat.hpp"
 
 // The variables of a MATLAB or Octave file as one tree, and the names that lead through it.
 

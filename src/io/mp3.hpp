@@ -1,7 +1,7 @@
 #pragma once
 
-#include "antiphase/core/source.hpp"
-#include "antiphase/io/file.hpp"
+#include "core/source.hpp"
+#include "io/file.hpp"
 
 namespace antiphase::io {
 

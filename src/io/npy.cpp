@@ -1,4 +1,4 @@
-#include "antiphase/io/npy.hpp"
+#include "io/npy.hpp"
 
 #include <fmt/ranges.h>
 
@@ -8,7 +8,7 @@
 #include <map>
 
 #include "antiphase/core/error.hpp"
-#include "antiphase/core/text.hpp"
+#include "core/text.hpp"
 
 namespace antiphase::io {
 namespace {

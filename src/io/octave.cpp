@@ -5,8 +5,8 @@
 #include <map>
 
 #include "antiphase/core/error.hpp"
-#include "antiphase/core/limits.hpp"
-#include "antiphase/core/text.hpp"
+#include "core/limits.hpp"
+#include "core/text.hpp"
 #include "mat_tree.hpp"
 
 namespace antiphase::io {

@@ -1,4 +1,4 @@
-#include "antiphase/io/paths.hpp"
+#include "io/paths.hpp"
 
 #include <fmt/ranges.h>
 
@@ -8,14 +8,14 @@
 #include <ranges>
 
 #include "antiphase/core/error.hpp"
-#include "antiphase/core/limits.hpp"
-#include "antiphase/core/text.hpp"
-#include "antiphase/io/audio.hpp"
-#include "antiphase/io/columns.hpp"
-#include "antiphase/io/input.hpp"
-#include "antiphase/io/mat.hpp"
-#include "antiphase/io/npy.hpp"
-#include "antiphase/io/pattern.hpp"
+#include "core/limits.hpp"
+#include "core/text.hpp"
+#include "io/audio.hpp"
+#include "io/columns.hpp"
+#include "io/input.hpp"
+#include "io/mat.hpp"
+#include "io/npy.hpp"
+#include "io/pattern.hpp"
 
 namespace antiphase::io {
 namespace {

@@ -1,4 +1,4 @@
-#include "antiphase/io/pattern.hpp"
+#include "io/pattern.hpp"
 
 #include <glob.h>
 
@@ -8,9 +8,9 @@
 #include <set>
 
 #include "antiphase/core/error.hpp"
-#include "antiphase/core/limits.hpp"
-#include "antiphase/io/input.hpp"
-#include "antiphase/io/mat.hpp"
+#include "core/limits.hpp"
+#include "io/input.hpp"
+#include "io/mat.hpp"
 
 namespace antiphase::io {
 namespace {

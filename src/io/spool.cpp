@@ -1,4 +1,4 @@
-#include "antiphase/io/spool.hpp"
+#include "io/spool.hpp"
 
 #include <algorithm>
 #include <cstring>

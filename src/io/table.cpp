@@ -1,4 +1,4 @@
-#include "antiphase/io/table.hpp"
+#include "io/table.hpp"
 
 #include <algorithm>
 #include <array>
@@ -8,8 +8,8 @@
 
 #include <regex>
 #include "antiphase/core/error.hpp"
-#include "antiphase/core/text.hpp"
-#include "antiphase/io/file.hpp"
+#include "core/text.hpp"
+#include "io/file.hpp"
 
 namespace antiphase::io {
 namespace {

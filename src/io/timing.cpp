@@ -1,4 +1,4 @@
-#include "antiphase/io/timing.hpp"
+#include "io/timing.hpp"
 
 #include <algorithm>
 #include <cctype>
@@ -7,7 +7,7 @@
 #include <optional>
 #include <regex>
 
-#include "antiphase/core/text.hpp"
+#include "core/text.hpp"
 
 namespace antiphase::io {
 namespace {

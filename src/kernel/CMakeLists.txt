@@ -1,30 +1,11 @@
 # All that needs no LibTorch and reads no files.
-add_library(antiphase_kernel
-  ../core/expression.cpp
-  ../core/fuzzy.cpp
-  ../core/options.cpp
-  ../core/snapshot.cpp
-  ../core/source.cpp
-  ../core/text.cpp
-  ../core/types.cpp
-  convolver.cpp
-  denormals.cpp
-  fft.cpp
-  fxlms.cpp
-  kalman.cpp
-  least_squares.cpp
-  normalizer.cpp
-  partitioned.cpp
-  rls.cpp
-  safeguards.cpp
-  short_lms.cpp
-  simd.cpp
-  sliding_correlation.cpp
-  streaming.cpp)
+sources_in(sources core dsp echo kernel simd)
+add_library(antiphase_kernel ${sources})
+precompile_headers(antiphase_kernel)
 add_library(antiphase::kernel ALIAS antiphase_kernel)
 set_target_properties(antiphase_kernel PROPERTIES EXPORT_NAME kernel)
-target_include_directories(antiphase_kernel PRIVATE ..
-  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_include_directories(antiphase_kernel PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(antiphase_kernel PUBLIC cxx_std_20)
 target_link_libraries(antiphase_kernel PUBLIC fmt::fmt hwy::hwy Threads::Threads)
 # Left out: targets that add nothing for real floats, and those with no fixed vector width.

@@ -1,4 +1,4 @@
-#include "antiphase/kernel/kalman.hpp"
+#include "kernel/kalman.hpp"
 #include <array>
 #include <numeric>
 

@@ -1,4 +1,4 @@
-#include "antiphase/kernel/least_squares.hpp"
+#include "kernel/least_squares.hpp"
 #include <algorithm>
 #include <cmath>
 

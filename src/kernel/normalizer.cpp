@@ -1,7 +1,7 @@
-#include "antiphase/kernel/normalizer.hpp"
+#include "kernel/normalizer.hpp"
 
 #include <algorithm>
-#include "antiphase/kernel/scalar_rules.hpp"
+#include "simd/scalar_rules.hpp"
 
 namespace antiphase::kernel {
 

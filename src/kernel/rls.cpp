@@ -1,4 +1,4 @@
-#include "antiphase/kernel/rls.hpp"
+#include "kernel/rls.hpp"
 
 namespace antiphase::kernel {
 

@@ -1,4 +1,4 @@
-#include "antiphase/kernel/safeguards.hpp"
+#include "kernel/safeguards.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "antiphase/kernel/short_lms.hpp"
+#include "kernel/short_lms.hpp"
 
 namespace antiphase::kernel {
 

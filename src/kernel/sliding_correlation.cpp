@@ -1,4 +1,4 @@
-#include "antiphase/kernel/sliding_correlation.hpp"
+#include "kernel/sliding_correlation.hpp"
 
 #include <algorithm>
 

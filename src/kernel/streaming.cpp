@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <cmath>
 #include "antiphase/core/error.hpp"
-#include "antiphase/core/limits.hpp"
-#include "antiphase/kernel/denormals.hpp"
+#include "core/limits.hpp"
+#include "dsp/denormals.hpp"
 
 namespace antiphase::kernel {
 namespace {

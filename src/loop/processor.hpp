@@ -5,7 +5,7 @@
 
 #include "antiphase/core/fuzzy.hpp"
 #include "antiphase/core/snapshot.hpp"
-#include "antiphase/sim/scene.hpp"
+#include "plant/scene.hpp"
 
 namespace antiphase {
 

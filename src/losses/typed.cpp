@@ -1,9 +1,9 @@
 #include <map>
 #include <numbers>
 
-#include "antiphase/core/expression.hpp"
 #include "antiphase/losses/loss.hpp"
 #include "antiphase/losses/loss_type.hpp"
+#include "core/expression.hpp"
 
 namespace antiphase {
 namespace {

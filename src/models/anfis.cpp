@@ -1,4 +1,4 @@
-#include "antiphase/models/anfis.hpp"
+#include "models/anfis.hpp"
 
 #include <numeric>
 

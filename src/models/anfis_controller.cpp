@@ -1,4 +1,4 @@
-#include "antiphase/models/anfis_controller.hpp"
+#include "models/anfis_controller.hpp"
 
 #include <fmt/format.h>
 

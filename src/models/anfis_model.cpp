@@ -1,8 +1,8 @@
 #include <numeric>
 
 #include "antiphase/core/error.hpp"
-#include "antiphase/core/limits.hpp"
-#include "antiphase/models/anfis_controller.hpp"
+#include "core/limits.hpp"
+#include "models/anfis_controller.hpp"
 
 namespace antiphase {
 namespace {

@@ -3,8 +3,8 @@
 #include <torch/fft.h>
 
 #include <bit>
-#include "antiphase/models/cpu_convolution.hpp"
 #include "compile/recorder.hpp"
+#include "models/cpu_convolution.hpp"
 
 namespace antiphase {
 namespace {

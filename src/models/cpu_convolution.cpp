@@ -1,9 +1,9 @@
-#include "antiphase/models/cpu_convolution.hpp"
+#include "models/cpu_convolution.hpp"
 #include <ATen/Dispatch.h>
 #include <ATen/Parallel.h>
 #include <torch/csrc/autograd/custom_function.h>
 #include <map>
-#include "antiphase/kernel/fft.hpp"
+#include "dsp/fft.hpp"
 
 namespace antiphase {
 namespace {

@@ -1,4 +1,4 @@
-#include "antiphase/models/expansion.hpp"
+#include "models/expansion.hpp"
 
 namespace antiphase {
 

@@ -1,8 +1,8 @@
-#include "antiphase/models/filterbank.hpp"
+#include "models/filterbank.hpp"
 
 #include <torch/fft.h>
 
-#include "antiphase/models/subband_fir.hpp"
+#include "models/subband_fir.hpp"
 
 namespace antiphase {
 

@@ -1,6 +1,6 @@
 #include <numbers>
 
-#include "antiphase/models/expansion.hpp"
+#include "models/expansion.hpp"
 
 namespace antiphase {
 namespace {

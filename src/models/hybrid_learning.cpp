@@ -1,4 +1,4 @@
-#include "antiphase/models/hybrid_learning.hpp"
+#include "models/hybrid_learning.hpp"
 
 #include <torch/autograd.h>
 

@@ -1,4 +1,4 @@
-#include "antiphase/models/members.hpp"
+#include "models/members.hpp"
 
 #include <fmt/ranges.h>
 

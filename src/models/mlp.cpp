@@ -1,7 +1,7 @@
 #include <ATen/CPUGeneratorImpl.h>
 
 #include "antiphase/models/convolution.hpp"
-#include "antiphase/models/expansion.hpp"
+#include "models/expansion.hpp"
 
 namespace antiphase {
 namespace {

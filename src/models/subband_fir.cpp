@@ -1,9 +1,9 @@
-#include "antiphase/models/subband_fir.hpp"
+#include "models/subband_fir.hpp"
 
 #include <torch/fft.h>
 
-#include "antiphase/models/filterbank.hpp"
 #include "antiphase/models/model_type.hpp"
+#include "models/filterbank.hpp"
 
 namespace antiphase {
 

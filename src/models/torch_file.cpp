@@ -1,12 +1,12 @@
-#include "antiphase/models/torch_file.hpp"
+#include "models/torch_file.hpp"
 
 #include <torch/csrc/jit/serialization/export.h>
 #include <torch/csrc/jit/serialization/pickler.h>
 #include <torch/serialize.h>
 
 #include "antiphase/core/error.hpp"
-#include "antiphase/core/limits.hpp"
 #include "antiphase/models/tensors.hpp"
+#include "core/limits.hpp"
 
 namespace antiphase {
 

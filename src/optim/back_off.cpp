@@ -1,8 +1,8 @@
-#include "antiphase/optim/back_off.hpp"
+#include "optim/back_off.hpp"
 
 #include <cmath>
 
-#include "antiphase/optim/curvature.hpp"
+#include "optim/curvature.hpp"
 
 namespace antiphase {
 namespace {

@@ -1,4 +1,4 @@
-#include "antiphase/optim/curvature.hpp"
+#include "optim/curvature.hpp"
 
 #include <torch/fft.h>
 

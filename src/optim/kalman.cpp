@@ -1,9 +1,9 @@
 #include <numeric>
-#include "antiphase/models/subband_fir.hpp"
 #include "antiphase/models/tensors.hpp"
-#include "antiphase/optim/kernel_rules.hpp"
 #include "antiphase/optim/observing_optimizer.hpp"
 #include "antiphase/optim/optimizer_type.hpp"
+#include "models/subband_fir.hpp"
+#include "optim/kernel_rules.hpp"
 
 namespace antiphase {
 namespace {

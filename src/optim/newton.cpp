@@ -1,12 +1,12 @@
 #include <torch/csrc/autograd/autograd.h>
 #include <torch/serialize/archive.h>
 
-#include "antiphase/core/limits.hpp"
 #include "antiphase/models/fir.hpp"
-#include "antiphase/optim/back_off.hpp"
-#include "antiphase/optim/curvature.hpp"
 #include "antiphase/optim/observing_optimizer.hpp"
 #include "antiphase/optim/optimizer_type.hpp"
+#include "core/limits.hpp"
+#include "optim/back_off.hpp"
+#include "optim/curvature.hpp"
 
 namespace antiphase {
 namespace {

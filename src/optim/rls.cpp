@@ -3,8 +3,8 @@
 #include <torch/serialize/archive.h>
 
 #include "antiphase/models/fir.hpp"
-#include "antiphase/optim/kernel_rules.hpp"
 #include "antiphase/optim/observing_optimizer.hpp"
+#include "optim/kernel_rules.hpp"
 
 namespace antiphase {
 namespace {

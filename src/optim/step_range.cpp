@@ -1,8 +1,8 @@
-#include "antiphase/optim/step_range.hpp"
+#include "optim/step_range.hpp"
 
 #include <algorithm>
 
-#include "antiphase/core/text.hpp"
+#include "core/text.hpp"
 
 namespace antiphase {
 namespace {

@@ -1,7 +1,7 @@
 #include "antiphase/models/controller.hpp"
-#include "antiphase/optim/kernel_rules.hpp"
 #include "antiphase/optim/observing_optimizer.hpp"
-#include "antiphase/optim/step_range.hpp"
+#include "optim/kernel_rules.hpp"
+#include "optim/step_range.hpp"
 
 namespace antiphase {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "antiphase/kernel/convolver.hpp"
+#include "dsp/convolver.hpp"
 
 namespace antiphase {
 namespace {

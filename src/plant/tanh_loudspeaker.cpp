@@ -1,5 +1,5 @@
-#include "antiphase/core/saturation.hpp"
 #include "antiphase/plant/effect.hpp"
+#include "core/saturation.hpp"
 
 namespace antiphase {
 

@@ -1,7 +1,7 @@
 #include "plant/torch_plant.hpp"
 
-#include "antiphase/models/members.hpp"
 #include "antiphase/models/tensors.hpp"
+#include "models/members.hpp"
 
 namespace antiphase {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "antiphase/models/convolution.hpp"
-#include "antiphase/sim/scene.hpp"
+#include "plant/scene.hpp"
 
 namespace antiphase {
 

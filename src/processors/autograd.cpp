@@ -1,9 +1,8 @@
 #include <ATen/Dispatch.h>
 #include <ATen/EmptyTensor.h>
 
-#include "antiphase/sim/replay.hpp"
-#include "antiphase/sim/sizing.hpp"
 #include "plant/torch_plant.hpp"
+#include "processors/replay.hpp"
 #include "processors/torch_processor.hpp"
 
 namespace antiphase {
@@ -145,6 +144,13 @@ class AutogradProcessor final : public TorchProcessor {
 };
 
 }  // namespace
+
+Index feed_length(const FilterSpec& filter) {
+  const Index affordable =
+      (Index{1} << 18) / (filter.references * filter.sources() * filter.mics());
+  return round_up(std::max({affordable, filter.taps + filter.estimate.taps, Index{256}}),
+                  filter.block);
+}
 
 std::unique_ptr<Processor> make_autograd_processor(const Task& task,
                                                    std::span<const double> steps) {

@@ -3,19 +3,19 @@
 #include <map>
 
 #include "compile/loops.hpp"
-#include "compile/traced_filter.hpp"
 #include "processors/torch_processor.hpp"
+#include "processors/traced_filter.hpp"
 
 namespace antiphase {
 namespace {
 
-using compile::TracedFilter;
+constexpr const char* kInSubbands = "it works in subbands, with complex numbers";
 
 torch::Dtype precision_of(const Backend& backend) {
   return backend.float64 ? torch::kFloat64 : torch::kFloat32;
 }
 
-compile::FilterInterface interface_of(const Task& task) {
+FilterInterface interface_of(const Task& task) {
   return {.previews = !task.scene.returns.empty() && task.filter.block > 1};
 }
 
@@ -196,7 +196,7 @@ bool eager_ends_sooner(const FilterSpec& spec, const compile::Trace& trace, Inde
 
 CompilePlan plan_compiling(const Task& task, std::optional<Index> trials) {
   const FilterSpec& spec = task.filter;
-  if (spec.model.type->in_subbands) return {"it works in subbands, with complex numbers"};
+  if (spec.model.type->in_subbands) return {kInSubbands};
   if ((spec.frozen && task.scene.returns.empty()) || is_too_large(spec))
     return {"this much work in a step is faster by FFT", true};
   try {
@@ -209,6 +209,22 @@ CompilePlan plan_compiling(const Task& task, std::optional<Index> trials) {
   } catch (const compile::Unsupported& reason) {
     return {reason.what()};
   }
+}
+
+void require_recordable(const FilterSpec& spec, bool float64) {
+  if (spec.model.type->in_subbands) throw compile::Unsupported(kInSubbands);
+  if (is_too_large(spec))
+    throw compile::Unsupported(
+        "its blocks are too long, or its filters too large, to do without FFTs");
+  const TracedFilter traced =
+      TracedFilter::after_noise(spec, precision_of({.float64 = float64}), {});
+  std::optional<compile::Program> program;
+  try {
+    program.emplace(traced.trace().graph());
+  } catch (const compile::Unsupported&) {
+    return;  // With no compiler, the recordings' agreement is all that can be checked.
+  }
+  traced.trace().check(*program);
 }
 
 Implementation compiled_step() {

@@ -18,4 +18,8 @@ struct CompilePlan {
 /// same numbers.
 CompilePlan plan_compiling(const Task& task, std::optional<Index> trials = std::nullopt);
 
+/// The same checks for a step that is to be exported, which needs no compiler here. Throws
+/// `compile::Unsupported`.
+void require_recordable(const FilterSpec& spec, bool float64);
+
 }  // namespace antiphase

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "antiphase/core/parallel.hpp"
+#include "core/parallel.hpp"
 
 namespace antiphase {
 namespace {

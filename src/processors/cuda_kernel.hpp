@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "antiphase/kernel/cuda_batch.hpp"
+#include "kernel/cuda_batch.hpp"
 #include "processors/implementation.hpp"
 
 namespace antiphase {

@@ -1,10 +1,10 @@
 // The hand-written kernels for an FIR filter on the CPU, as processors.
 #include <deque>
 
-#include "antiphase/kernel/convolver.hpp"
-#include "antiphase/kernel/rls.hpp"
-#include "antiphase/kernel/short_lms.hpp"
-#include "antiphase/optim/kernel_rules.hpp"
+#include "dsp/convolver.hpp"
+#include "kernel/rls.hpp"
+#include "kernel/short_lms.hpp"
+#include "optim/kernel_rules.hpp"
 #include "processors/implementation.hpp"
 #include "processors/loss_slope.hpp"
 

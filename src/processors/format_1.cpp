@@ -8,9 +8,9 @@
 #include <torch/optim/sgd.h>
 #include <torch/serialize/archive.h>
 
-#include "antiphase/adapt/autograd_adapter.hpp"
-#include "antiphase/models/members.hpp"
-#include "antiphase/optim/kernel_rules.hpp"
+#include "adapt/autograd_adapter.hpp"
+#include "models/members.hpp"
+#include "optim/kernel_rules.hpp"
 
 namespace antiphase {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "antiphase/adapt/filter_spec.hpp"
+#include "adapt/filter_spec.hpp"
 #include "loop/closed_loop.hpp"
 
 namespace antiphase {
@@ -86,6 +86,10 @@ inline Processors just(std::unique_ptr<Processor> processor) {
   processors.push_back(std::move(processor));
   return processors;
 }
+
+/// How many frames autograd is fed at once: enough to spread the cost of filtering the reference's
+/// history, and few enough that its J·K·M channels stay small.
+Index feed_length(const FilterSpec& filter);
 
 /// How many threads LibTorch may use within one operation.
 void set_operation_threads(Index threads);

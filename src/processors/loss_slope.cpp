@@ -1,6 +1,6 @@
 #include "processors/loss_slope.hpp"
 
-#include "antiphase/adapt/autograd_adapter.hpp"
+#include "adapt/autograd_adapter.hpp"
 #include "compile/trace.hpp"
 
 namespace antiphase {

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "antiphase/adapt/filter_spec.hpp"
+#include "adapt/filter_spec.hpp"
 #include "compile/program.hpp"
 
 namespace antiphase {

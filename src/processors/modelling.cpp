@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "antiphase/sim/path_modeller.hpp"
-#include "antiphase/sim/weighting.hpp"
+#include "dsp/weighting.hpp"
+#include "processors/path_modeller.hpp"
 
 namespace antiphase {
 namespace {

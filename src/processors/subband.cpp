@@ -3,9 +3,9 @@
 
 #include <deque>
 
-#include "antiphase/models/filterbank.hpp"
-#include "antiphase/models/members.hpp"
-#include "antiphase/optim/kernel_rules.hpp"
+#include "models/filterbank.hpp"
+#include "models/members.hpp"
+#include "optim/kernel_rules.hpp"
 #include "processors/torch_processor.hpp"
 
 namespace antiphase {

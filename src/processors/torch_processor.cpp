@@ -2,7 +2,7 @@
 
 #include <ATen/Parallel.h>
 
-#include "antiphase/adapt/autograd_adapter.hpp"
+#include "adapt/autograd_adapter.hpp"
 
 namespace antiphase {
 

@@ -1,12 +1,12 @@
-#include "antiphase/report/exports.hpp"
+#include "report/exports.hpp"
 
 #include <fmt/format.h>
 
-#include "antiphase/experiment/training_choice.hpp"
-#include "antiphase/io/fis.hpp"
-#include "antiphase/io/mat.hpp"
-#include "antiphase/io/npy.hpp"
-#include "antiphase/models/torch_file.hpp"
+#include "experiment/training_choice.hpp"
+#include "io/fis.hpp"
+#include "io/mat.hpp"
+#include "io/npy.hpp"
+#include "models/torch_file.hpp"
 
 namespace antiphase::report {
 namespace {

@@ -1,4 +1,4 @@
-#include "antiphase/report/figures.hpp"
+#include "report/figures.hpp"
 
 #include <fmt/format.h>
 
@@ -7,10 +7,10 @@
 #include <numeric>
 #include <set>
 
-#include "antiphase/core/text.hpp"
-#include "antiphase/report/fuzzy_report.hpp"
-#include "antiphase/report/summary.hpp"
-#include "antiphase/sim/spectrum.hpp"
+#include "core/text.hpp"
+#include "dsp/spectrum.hpp"
+#include "report/fuzzy_report.hpp"
+#include "report/summary.hpp"
 
 namespace antiphase::report {
 namespace {

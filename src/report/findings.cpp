@@ -1,13 +1,13 @@
-#include "antiphase/report/findings.hpp"
+#include "report/findings.hpp"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "antiphase/core/text.hpp"
-#include "antiphase/report/settling.hpp"
-#include "antiphase/report/summary.hpp"
+#include "core/text.hpp"
+#include "report/settling.hpp"
+#include "report/summary.hpp"
 
 namespace antiphase::report {
 namespace {
@@ -190,6 +190,12 @@ std::vector<std::string> findings(const Result& result) {
       const std::string line = margin_finding(result.cases[index], result.outcomes[index]);
       if (std::ranges::count(lines, line) == 0 && lines.size() < 8) lines.push_back(line);
     }
+  }
+  if (const auto& code = result.exported_c) {
+    lines.push_back(
+        fmt::format("filter.c needs {} bytes of state and {} of tables, and makes {:.0f} "
+                    "multiplications for each sample.",
+                    code->state_bytes, code->table_bytes, code->multiplications));
   }
   for (size_t index = 0; index < result.cases.size(); ++index) {
     const auto& engines = result.outcomes[index].engines;

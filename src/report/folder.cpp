@@ -1,4 +1,4 @@
-#include "antiphase/report/folder.hpp"
+#include "report/folder.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -10,7 +10,7 @@
 #include <regex>
 
 #include "antiphase/core/error.hpp"
-#include "antiphase/io/input.hpp"
+#include "io/input.hpp"
 
 namespace antiphase::report {
 namespace {
@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
 const char* result_names(const std::string& job) {
   if (job == "identify")
     return R"(summary\.json|report\.html|paths\.mat|(impulse|frequency)-responses\.svg)";
-  return R"(summary\.json|error\.(wav|csv)|weights\.(npy|mat|pt|h)|model\.fis|online-estimate\.mat|)"
+  return R"(summary\.json|error\.(wav|csv)|weights\.(npy|mat|pt|h)|model\.fis|filter\.[ch]|online-estimate\.mat|)"
          R"((curve|results)\.csv|report\.html|experiment\.toml|)"
          R"((waveform|learning-curve|per-second|spectra|weights|snr|mse|memberships)(-\d)?\.svg)";
 }

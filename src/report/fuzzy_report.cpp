@@ -1,4 +1,4 @@
-#include "antiphase/report/fuzzy_report.hpp"
+#include "report/fuzzy_report.hpp"
 
 #include <fmt/ranges.h>
 

@@ -1,17 +1,17 @@
-#include "antiphase/report/identification_report.hpp"
+#include "report/identification_report.hpp"
 
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 
-#include "antiphase/core/text.hpp"
-#include "antiphase/io/mat.hpp"
-#include "antiphase/kernel/fft.hpp"
-#include "antiphase/report/page.hpp"
-#include "antiphase/report/summary.hpp"
-#include "antiphase/report/tables.hpp"
-#include "antiphase/sim/path_effects.hpp"
-#include "antiphase/sim/spectrum.hpp"
+#include "core/text.hpp"
+#include "dsp/fft.hpp"
+#include "dsp/path_effects.hpp"
+#include "dsp/spectrum.hpp"
+#include "io/mat.hpp"
+#include "report/page.hpp"
+#include "report/summary.hpp"
+#include "report/tables.hpp"
 
 namespace antiphase::report {
 namespace {

@@ -1,10 +1,10 @@
-#include "antiphase/report/page.hpp"
+#include "report/page.hpp"
 
 #include <fmt/format.h>
 
-#include "antiphase/report/findings.hpp"
-#include "antiphase/report/fuzzy_report.hpp"
-#include "antiphase/report/tables.hpp"
+#include "report/findings.hpp"
+#include "report/fuzzy_report.hpp"
+#include "report/tables.hpp"
 
 namespace antiphase::report {
 namespace {

@@ -1,4 +1,4 @@
-#include "antiphase/report/plot.hpp"
+#include "report/plot.hpp"
 
 #include <fmt/format.h>
 
@@ -8,7 +8,7 @@
 #include <limits>
 #include <utility>
 
-#include "antiphase/report/table.hpp"
+#include "report/table.hpp"
 
 namespace antiphase::report {
 namespace {

@@ -1,8 +1,8 @@
-#include "antiphase/report/settling.hpp"
+#include "report/settling.hpp"
 
 #include <algorithm>
 
-#include "antiphase/report/summary.hpp"
+#include "report/summary.hpp"
 
 namespace antiphase::report {
 namespace {

@@ -1,7 +1,7 @@
-#include "antiphase/report/summary.hpp"
+#include "report/summary.hpp"
 
-#include "antiphase/report/settling.hpp"
-#include "antiphase/sim/path_effects.hpp"
+#include "dsp/path_effects.hpp"
+#include "report/settling.hpp"
 
 #include <fmt/format.h>
 
@@ -212,6 +212,12 @@ std::string summary_json(const Result& result) {
     json["adapt_seconds"] = result.seconds + result.cases[0].search_seconds;
     if (const auto misalignment = estimate_misalignment_db(result))
       json["estimate_misalignment_db"] = *misalignment;
+    if (const auto& code = result.exported_c) {
+      json["exported_c"] = {{"state_bytes", code->state_bytes},
+                            {"table_bytes", code->table_bytes},
+                            {"multiplications_per_sample", code->multiplications},
+                            {"libm_calls_per_sample", code->libm_calls}};
+    }
     if (result.working_step) json["working_step"] = *result.working_step;
   } else {
     for (const Index index : order) json["cases"].push_back(case_json(result, index));

@@ -1,10 +1,10 @@
-#include "antiphase/report/table.hpp"
+#include "report/table.hpp"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include "antiphase/core/text.hpp"
+#include "core/text.hpp"
 
 namespace antiphase::report {
 namespace {

@@ -1,13 +1,13 @@
-#include "antiphase/report/tables.hpp"
+#include "report/tables.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
 
-#include "antiphase/experiment/plan_file.hpp"
-#include "antiphase/report/settling.hpp"
-#include "antiphase/report/summary.hpp"
+#include "experiment/plan_file.hpp"
+#include "report/settling.hpp"
+#include "report/summary.hpp"
 
 namespace antiphase::report {
 namespace {

@@ -1,14 +1,14 @@
-#include "antiphase/report/writer.hpp"
+#include "report/writer.hpp"
 
 #include <fmt/ranges.h>
 
-#include "antiphase/experiment/plan_file.hpp"
-#include "antiphase/io/audio.hpp"
-#include "antiphase/report/exports.hpp"
-#include "antiphase/report/figures.hpp"
-#include "antiphase/report/page.hpp"
-#include "antiphase/report/summary.hpp"
-#include "antiphase/report/tables.hpp"
+#include "experiment/plan_file.hpp"
+#include "io/audio.hpp"
+#include "report/exports.hpp"
+#include "report/figures.hpp"
+#include "report/page.hpp"
+#include "report/summary.hpp"
+#include "report/tables.hpp"
 
 namespace antiphase::report {
 
@@ -49,6 +49,10 @@ void ResultWriter::finish(const Result& result) {
   if (result.detail) {
     write_errors(first, result.outcomes[0].scores[0].frames);
     export_model(first, *result.detail, folder_);
+  }
+  if (result.exported_c) {
+    write("filter.h", result.exported_c->header);
+    write("filter.c", result.exported_c->source);
   }
   const std::string plan = format_plan({result.cases.begin(), result.cases.end()});
   const std::vector<Plot> plots = figures(result);

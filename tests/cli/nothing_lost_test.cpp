@@ -1,5 +1,5 @@
-#include "antiphase/io/mat.hpp"
-#include "antiphase/models/torch_file.hpp"
+#include "io/mat.hpp"
+#include "models/torch_file.hpp"
 #include "support/command.hpp"
 #include "support/talk.hpp"
 #include "support/textbook.hpp"

@@ -1,5 +1,5 @@
-#include "antiphase/experiment/plan_file.hpp"
-#include "antiphase/experiment/trials.hpp"
+#include "experiment/plan_file.hpp"
+#include "experiment/trials.hpp"
 #include "support/closed_loop.hpp"
 #include "support/command.hpp"
 #include "support/talk.hpp"

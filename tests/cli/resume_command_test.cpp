@@ -1,4 +1,4 @@
-#include "antiphase/report/folder.hpp"
+#include "report/folder.hpp"
 #include "support/command.hpp"
 
 namespace antiphase::test {

@@ -1,7 +1,7 @@
 #include <set>
 
-#include "antiphase/experiment/case.hpp"
-#include "antiphase/experiment/plan_file.hpp"
+#include "experiment/case.hpp"
+#include "experiment/plan_file.hpp"
 #include "support/command.hpp"
 
 namespace antiphase::test {

@@ -1,4 +1,4 @@
-#include "antiphase/io/mat.hpp"
+#include "io/mat.hpp"
 #include "support/command.hpp"
 
 namespace antiphase::test {

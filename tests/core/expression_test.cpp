@@ -1,4 +1,4 @@
-#include "antiphase/core/expression.hpp"
+#include "core/expression.hpp"
 
 #include "support/expect.hpp"
 

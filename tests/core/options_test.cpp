@@ -1,6 +1,6 @@
 #include "antiphase/core/options.hpp"
 
-#include "antiphase/core/text.hpp"
+#include "core/text.hpp"
 #include "support/expect.hpp"
 
 namespace antiphase::test {

@@ -1,9 +1,9 @@
 #include <fmt/ranges.h>
 #include <cstring>
 #include <regex>
-#include "antiphase/core/text.hpp"
-#include "antiphase/io/mat.hpp"
-#include "antiphase/sim/synthetic_paths.hpp"
+#include "core/text.hpp"
+#include "io/mat.hpp"
+#include "signals/synthetic_paths.hpp"
 #include "support/command.hpp"
 #include "support/talk.hpp"
 #include "support/textbook.hpp"
@@ -100,17 +100,22 @@ INSTANTIATE_TEST_SUITE_P(, Manual, testing::ValuesIn(pages()), [](const auto& in
 });
 
 TEST(Layers, EachFolderIncludesOnlyThoseBeforeIt) {
-  const std::vector<std::string> order{"core",  "kernel", "io",  "models",     "losses",
-                                       "optim", "adapt",  "sim", "experiment", "report"};
-  for (size_t layer = 0; layer < order.size(); ++layer) {
-    for (const char* tree : {"src", "include/antiphase"}) {
-      for (const auto& entry :
-           std::filesystem::recursive_directory_iterator(kRoot / tree / order[layer])) {
-        const std::string text = entry.is_regular_file() ? io::read_file(entry) : "";
-        for (size_t later = layer + 1; later < order.size(); ++later)
-          EXPECT_EQ(text.find("#include \"antiphase/" + order[later] + "/"), std::string::npos)
-              << entry << " includes " << order[later];
-      }
+  const std::vector<std::string> order{
+      "core",    "simd",   "dsp",        "kernel",     "echo",       "io",
+      "compile", "models", "losses",     "optim",      "adapt",      "plant",
+      "signals", "loop",   "processors", "simulation", "experiment", "report"};
+  const std::regex include(R"re(#include "(?:antiphase/)?(\w+)/)re");
+  for (const char* tree : {"src", "include/antiphase"}) {
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(kRoot / tree)) {
+      const io::Path path = relative(entry.path(), kRoot / tree);
+      if (!entry.is_regular_file() || !path.has_parent_path()) continue;
+      const auto layer = std::ranges::find(order, path.begin()->string());
+      ASSERT_NE(layer, order.end()) << entry << " is in no known layer";
+      const std::string text = io::read_file(entry);
+      for (auto found = std::sregex_iterator(text.begin(), text.end(), include);
+           found != std::sregex_iterator(); ++found)
+        EXPECT_EQ(std::find(layer + 1, order.end(), (*found)[1].str()), order.end())
+            << entry << " includes " << (*found)[1];
     }
   }
 }

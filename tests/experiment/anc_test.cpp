@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "antiphase/report/summary.hpp"
+#include "report/summary.hpp"
 #include "support/closed_loop.hpp"
 #include "support/expect.hpp"
 #include "support/scratch.hpp"

@@ -1,4 +1,4 @@
-#include "antiphase/io/input.hpp"
+#include "io/input.hpp"
 #include "support/closed_loop.hpp"
 #include "support/expect.hpp"
 #include "support/scratch.hpp"

@@ -1,4 +1,4 @@
-#include "antiphase/report/summary.hpp"
+#include "report/summary.hpp"
 #include "support/closed_loop.hpp"
 #include "support/expect.hpp"
 #include "support/scratch.hpp"

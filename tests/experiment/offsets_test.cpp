@@ -1,7 +1,7 @@
 #include <numbers>
 
-#include "antiphase/report/summary.hpp"
-#include "antiphase/sim/offsets.hpp"
+#include "report/summary.hpp"
+#include "signals/offsets.hpp"
 #include "support/closed_loop.hpp"
 #include "support/command.hpp"
 #include "support/talk.hpp"

@@ -1,4 +1,4 @@
-#include "antiphase/experiment/plan_file.hpp"
+#include "experiment/plan_file.hpp"
 #include "support/closed_loop.hpp"
 #include "support/expect.hpp"
 

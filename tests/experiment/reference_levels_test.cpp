@@ -1,4 +1,4 @@
-#include "antiphase/sim/path_effects.hpp"
+#include "dsp/path_effects.hpp"
 #include "support/closed_loop.hpp"
 #include "support/expect.hpp"
 #include "support/scratch.hpp"

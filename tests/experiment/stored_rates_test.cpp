@@ -1,8 +1,8 @@
 #include <numeric>
 
-#include "antiphase/experiment/inputs.hpp"
-#include "antiphase/experiment/plan_file.hpp"
-#include "antiphase/io/mat.hpp"
+#include "experiment/inputs.hpp"
+#include "experiment/plan_file.hpp"
+#include "io/mat.hpp"
 #include "support/expect.hpp"
 #include "support/scratch.hpp"
 

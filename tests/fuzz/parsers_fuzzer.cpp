@@ -9,10 +9,10 @@
 #include "../../src/io/audio_container.hpp"
 #include "../../src/io/mat_tree.hpp"
 #include "antiphase/core/error.hpp"
-#include "antiphase/core/expression.hpp"
 #include "antiphase/core/options.hpp"
-#include "antiphase/io/npy.hpp"
-#include "antiphase/io/table.hpp"
+#include "core/expression.hpp"
+#include "io/npy.hpp"
+#include "io/table.hpp"
 
 namespace antiphase {
 namespace {

@@ -2,10 +2,10 @@
 #include <ATen/record_function.h>
 #include <fmt/ranges.h>
 #include <torch/library.h>
-#include "antiphase/adapt/autograd_adapter.hpp"
-#include "antiphase/core/subbands.hpp"
-#include "antiphase/sim/gpu.hpp"
+#include "adapt/autograd_adapter.hpp"
+#include "core/subbands.hpp"
 #include "plant/torch_plant.hpp"
+#include "processors/gpu.hpp"
 #include "support/components.hpp"
 #include "support/expect.hpp"
 

@@ -1,5 +1,5 @@
 #include "processors/cuda_kernel.hpp"
-#include "antiphase/sim/gpu.hpp"
+#include "processors/gpu.hpp"
 #include "support/closed_loop.hpp"
 #include "support/expect.hpp"
 #include "support/host_cuda.hpp"

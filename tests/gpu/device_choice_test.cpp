@@ -1,4 +1,4 @@
-#include "antiphase/experiment/backend_choice.hpp"
+#include "experiment/backend_choice.hpp"
 #include "support/closed_loop.hpp"
 #include "support/expect.hpp"
 

@@ -1,9 +1,9 @@
-#include "antiphase/io/input.hpp"
+#include "io/input.hpp"
 
 #include <cmath>
 #include <numbers>
 
-#include "antiphase/io/mat.hpp"
+#include "io/mat.hpp"
 #include "support/expect.hpp"
 #include "support/scratch.hpp"
 

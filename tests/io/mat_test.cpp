@@ -1,7 +1,7 @@
-#include "antiphase/io/mat.hpp"
+#include "io/mat.hpp"
 
-#include "antiphase/io/input.hpp"
-#include "antiphase/io/paths.hpp"
+#include "io/input.hpp"
+#include "io/paths.hpp"
 #include "support/expect.hpp"
 #include "support/scratch.hpp"
 

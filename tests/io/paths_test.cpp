@@ -1,11 +1,11 @@
-#include "antiphase/io/paths.hpp"
+#include "io/paths.hpp"
 
 #include <complex>
 #include <numbers>
 #include <numeric>
 
-#include "antiphase/io/input.hpp"
-#include "antiphase/io/mat.hpp"
+#include "io/input.hpp"
+#include "io/mat.hpp"
 #include "support/expect.hpp"
 #include "support/scratch.hpp"
 

@@ -1,4 +1,4 @@
-#include "antiphase/io/table.hpp"
+#include "io/table.hpp"
 
 #include "support/expect.hpp"
 

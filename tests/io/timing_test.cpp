@@ -1,5 +1,5 @@
-#include "antiphase/io/input.hpp"
-#include "antiphase/io/paths.hpp"
+#include "io/input.hpp"
+#include "io/paths.hpp"
 #include "support/expect.hpp"
 #include "support/scratch.hpp"
 

@@ -1,4 +1,4 @@
-#include "antiphase/kernel/convolver.hpp"
+#include "dsp/convolver.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "antiphase/kernel/fxlms.hpp"
+#include "kernel/fxlms.hpp"
 
 #include "support/expect.hpp"
 #include "support/kernel_loop.hpp"

@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "antiphase/io/input.hpp"
 #include "antiphase/kernel/streaming.hpp"
+#include "io/input.hpp"
 #include "support/scratch.hpp"
 
 namespace antiphase::test {

@@ -1,8 +1,8 @@
-#include "antiphase/core/expression.hpp"
-#include "antiphase/experiment/cost_choice.hpp"
 #include "antiphase/experiment/registry.hpp"
 #include "antiphase/losses/loss.hpp"
 #include "antiphase/models/fir.hpp"
+#include "core/expression.hpp"
+#include "experiment/cost_choice.hpp"
 #include "support/expect.hpp"
 #include "support/gradient_check.hpp"
 

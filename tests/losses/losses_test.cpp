@@ -1,7 +1,7 @@
 #include <cmath>
 #include <complex>
 
-#include "antiphase/sim/weighting.hpp"
+#include "dsp/weighting.hpp"
 #include "support/closed_loop.hpp"
 #include "support/expect.hpp"
 #include "support/scratch.hpp"

@@ -1,8 +1,8 @@
 #include <torch/optim/sgd.h>
 
 #include "antiphase/experiment/registry.hpp"
-#include "antiphase/models/anfis_controller.hpp"
 #include "antiphase/optim/torch_optimizer.hpp"
+#include "models/anfis_controller.hpp"
 #include "support/expect.hpp"
 #include "support/gradient_check.hpp"
 

@@ -1,8 +1,8 @@
 #include <complex>
 #include <numbers>
 
-#include "antiphase/models/filterbank.hpp"
 #include "antiphase/models/tensors.hpp"
+#include "models/filterbank.hpp"
 #include "support/closed_loop.hpp"
 #include "support/expect.hpp"
 #include "support/targets.hpp"

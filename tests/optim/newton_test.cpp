@@ -1,5 +1,5 @@
-#include "antiphase/report/summary.hpp"
-#include "antiphase/sim/wiener.hpp"
+#include "plant/wiener.hpp"
+#include "report/summary.hpp"
 #include "support/expect.hpp"
 #include "support/recordings.hpp"
 #include "support/textbook.hpp"

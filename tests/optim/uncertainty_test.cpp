@@ -1,7 +1,7 @@
-#include "antiphase/io/mat.hpp"
-#include "antiphase/report/summary.hpp"
-#include "antiphase/sim/path_effects.hpp"
-#include "antiphase/sim/synthetic_paths.hpp"
+#include "dsp/path_effects.hpp"
+#include "io/mat.hpp"
+#include "report/summary.hpp"
+#include "signals/synthetic_paths.hpp"
 #include "support/expect.hpp"
 #include "support/recordings.hpp"
 

@@ -1,5 +1,5 @@
 // The least-squares methods must give the same errors whatever the units of each reference.
-#include "antiphase/sim/wiener.hpp"
+#include "plant/wiener.hpp"
 #include "support/closed_loop.hpp"
 #include "support/expect.hpp"
 #include "support/textbook.hpp"

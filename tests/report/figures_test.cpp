@@ -1,14 +1,14 @@
-#include "antiphase/report/figures.hpp"
+#include "report/figures.hpp"
 
 #include <complex>
 #include <numbers>
 #include <numeric>
 
-#include "antiphase/report/findings.hpp"
-#include "antiphase/report/settling.hpp"
-#include "antiphase/report/summary.hpp"
-#include "antiphase/report/tables.hpp"
-#include "antiphase/sim/spectrum.hpp"
+#include "dsp/spectrum.hpp"
+#include "report/findings.hpp"
+#include "report/settling.hpp"
+#include "report/summary.hpp"
+#include "report/tables.hpp"
 #include "support/closed_loop.hpp"
 #include "support/command.hpp"
 #include "support/talk.hpp"

@@ -1,5 +1,5 @@
-#include "antiphase/report/plot.hpp"
-#include "antiphase/report/table.hpp"
+#include "report/plot.hpp"
+#include "report/table.hpp"
 #include "support/expect.hpp"
 
 namespace antiphase::test {

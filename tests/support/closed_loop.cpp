@@ -1,10 +1,10 @@
 #include "support/closed_loop.hpp"
 
-#include "antiphase/experiment/cost_choice.hpp"
 #include "antiphase/experiment/registry.hpp"
-#include "antiphase/io/npy.hpp"
-#include "antiphase/report/summary.hpp"
-#include "antiphase/sim/survey.hpp"
+#include "experiment/cost_choice.hpp"
+#include "io/npy.hpp"
+#include "report/summary.hpp"
+#include "signals/survey.hpp"
 
 namespace antiphase::test {
 

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "antiphase/io/input.hpp"
+#include "io/input.hpp"
 #include "support/expect.hpp"
 #include "support/scratch.hpp"
 

@@ -5,7 +5,7 @@
 #include <deque>
 #include <thread>
 #include <vector>
-#include "antiphase/kernel/cuda_batch.hpp"
+#include "kernel/cuda_batch.hpp"
 
 namespace antiphase::kernel {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "antiphase/kernel/convolver.hpp"
-#include "antiphase/kernel/fxlms.hpp"
+#include "dsp/convolver.hpp"
+#include "kernel/fxlms.hpp"
 #include "support/problem.hpp"
 
 namespace antiphase::test {

@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <string>
 
-#include "antiphase/io/audio.hpp"
-#include "antiphase/io/npy.hpp"
+#include "io/audio.hpp"
+#include "io/npy.hpp"
 
 namespace antiphase::test {
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "antiphase/kernel/convolver.hpp"
+#include "dsp/convolver.hpp"
 #include "support/problem.hpp"
 
 namespace antiphase::test {

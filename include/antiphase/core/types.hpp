@@ -16,6 +16,9 @@ constexpr Index round_up(Index value, Index multiple) {
 /// Σx².
 double energy(std::span<const double> values);
 
+/// 10·log₁₀(top / bottom), always finite: it stops at ±300 dB, and 0/0 is 0 dB.
+double decibels(double top, double bottom);
+
 /// A weighted energy that also changes with the values' signs and order: a checksum that
 /// survives rounding.
 double signature(std::span<const double> values);

@@ -44,7 +44,7 @@ struct Experiment {
   std::optional<double> train;
   std::string freeze;
 
-  std::string engine, device, precision, bound;
+  std::string engine, device, precision, bound, export_c;
   std::optional<Index> threads, seed, trials;
   std::optional<double> score_from;
 

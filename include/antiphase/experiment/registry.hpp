@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "antiphase/adapt/filter_spec.hpp"
+#include "adapt/filter_spec.hpp"
 #include "antiphase/core/error.hpp"
-#include "antiphase/core/text.hpp"
 #include "antiphase/plant/stage.hpp"
+#include "core/text.hpp"
 
 /// Every component by name. It drives `list`, `--help`, the option checks and the contract tests.
 namespace antiphase::registry {

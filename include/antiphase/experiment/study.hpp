@@ -2,7 +2,8 @@
 
 #include <exception>
 
-#include "antiphase/experiment/checkpoint.hpp"
+#include "experiment/checkpoint.hpp"
+#include "processors/export_c.hpp"
 
 namespace antiphase {
 
@@ -36,6 +37,8 @@ struct Result {
   double seconds = 0;
   /// One for each case: the Wiener filter's outcome, or null if it was not asked for.
   std::vector<std::shared_ptr<const Outcome>> bounds = {};
+  /// With `--export-c`: the filter as C.
+  std::optional<ExportedC> exported_c = {};
 
   /// A single case has diverged if any trial has; a comparison, only if every case has.
   bool diverged() const;

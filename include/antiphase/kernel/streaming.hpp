@@ -1,8 +1,8 @@
 #pragma once
 
 #include <span>
-#include "antiphase/kernel/fxlms.hpp"
-#include "antiphase/kernel/safeguards.hpp"
+#include "kernel/fxlms.hpp"
+#include "kernel/safeguards.hpp"
 
 namespace antiphase::kernel {
 

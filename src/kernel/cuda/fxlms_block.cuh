@@ -1,6 +1,6 @@
 #pragma once
 
-#include "antiphase/kernel/cuda_batch.hpp"
+#include "kernel/cuda_batch.hpp"
 
 namespace antiphase::kernel {
 

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "antiphase/experiment/study.hpp"
+#include "report/plot.hpp"
+
+namespace antiphase::report {
+
+std::string paragraphs(const std::vector<std::string>& lines);
+std::string figures_html(const std::vector<Plot>& plots);
+std::string whole_page(const char* heading, const std::string& body);
+
+/// report.html: one page that loads nothing else. `plan` is the text of the experiment file.
+std::string page_html(const Result& result, const std::vector<Plot>& plots,
+                      const std::string& plan);
+
+}  // namespace antiphase::report
