@@ -29,7 +29,12 @@ class SubbandKalman final : public ObservingOptimizer {
         prior_(to_tensor(Array{{weights_.size(1), weights_.size(2)}, rule_.prior},
                          tensors()[0].options())) {
     covariance_ = prior_.expand(weights_.sizes()).clone();
-    if (rule_.full) covariance_ = torch::diag_embed(covariance_).to(weights_.scalar_type());
+    if (is_matrix()) {
+      covariance_ = torch::diag_embed(covariance_).to(weights_.scalar_type());
+      const torch::Tensor blocks =
+          torch::arange(weights_.size(2), prior_.options()).flip(0).div(rule_.block, "floor");
+      within_blocks_ = blocks.unsqueeze(1).eq(blocks);
+    }
     noise_ = prior_.new_zeros({weights_.size(0), weights_.size(1), 1});
     evidence_ =
         prior_.new_zeros({2, weights_.size(0) / filter_.bands().bins(), 1, weights_.size(1), 1});
@@ -51,19 +56,20 @@ class SubbandKalman final : public ObservingOptimizer {
     // the prior drifts in too, or a path that was once silent could never be learnt.
     const torch::Tensor kept = persistence();
     const torch::Tensor variances =
-        rule_.full ? torch::real(covariance_).diagonal(0, 2, 3) : covariance_;
+        is_matrix() ? torch::real(covariance_).diagonal(0, 2, 3) : covariance_;
     variances.addcmul_(power_of(weights_), rule_.drift + 1 - kept.square())
         .add_(prior_, kernel::KalmanOptions::kPriorDrift * rule_.drift);
 
     const torch::Tensor conjugate = regressor_.conj().resolve_conj();
-    const torch::Tensor z = rule_.full ? covariance_.matmul(conjugate.unsqueeze(3)).squeeze(3)
-                                       : covariance_ * conjugate;
+    const torch::Tensor z = is_matrix() ? covariance_.matmul(conjugate.unsqueeze(3)).squeeze(3)
+                                        : covariance_ * conjugate;
     const torch::Tensor scale =
         (torch::real(z.bmm(regressor_.mT())).clamp_min(0) + noise_ + rule_.floor).rsqrt();
     const torch::Tensor u = z * scale;
     weights_.addcmul_(u, error_ * scale).mul_(kept);
-    if (rule_.full) {
+    if (is_matrix()) {
       covariance_.addcmul_(u.unsqueeze(3), u.conj().resolve_conj().unsqueeze(2), -1);
+      if (rule_.block < weights_.size(2)) covariance_.mul_(within_blocks_);
     } else {
       covariance_.sub_(power_of(u));
     }
@@ -72,6 +78,8 @@ class SubbandKalman final : public ObservingOptimizer {
   }
 
  private:
+  bool is_matrix() const { return rule_.block > 1 || rule_.block == weights_.size(2); }
+
   // a, as [run·bin, mic, 1].
   torch::Tensor persistence() {
     const Index bins = filter_.bands().bins();
@@ -89,26 +97,24 @@ class SubbandKalman final : public ObservingOptimizer {
   const SubbandFir& filter_;
   torch::Tensor weights_;  // complex [run·bin, mic, n]
   kernel::KalmanOptions rule_;
-  torch::Tensor prior_;       // [mic, n]
-  torch::Tensor covariance_;  // complex [run·bin, mic, n, n], or its real diagonal
+  torch::Tensor prior_;          // [mic, n]
+  torch::Tensor covariance_;     // complex [run·bin, mic, n, n], or its real diagonal
+  torch::Tensor within_blocks_;  // [n, n]
   torch::Tensor noise_, evidence_, regressor_, error_;
 };
 
 }  // namespace
 
-// The prior follows the echo's energy, which rises to its first arrival and then dies away. It sums
-// to twice the gain² that would explain the whole mixture, by the levels of each microphone and
-// reference.
+// The prior sums to twice the gain² that would explain the whole mixture, by the levels of each
+// microphone and reference.
 kernel::KalmanOptions kalman_options(const Options& options, const Levels& levels,
                                      const ModelSizes& sizes) {
   const Subbands bands = Subbands::for_rate(sizes.rate);
   const Index frames = ceil_div(sizes.taps, bands.hop);
   const double decay = options.number("decay", 0.01, 1);
   std::vector<double> shares, prior;
-  for (Index age = frames - 1 - Subbands::lead(frames); std::ssize(shares) < frames; --age) {
-    // The floor keeps late reflections within reach.
-    shares.push_back(age < 0 ? std::pow(0.3, -age) : std::max(std::pow(decay, age), 1e-3));
-  }
+  for (Index age = frames - 1 - Subbands::lead(frames); std::ssize(shares) < frames; --age)
+    shares.push_back(kernel::KalmanOptions::prior_share(age, decay));
   const double total =
       std::reduce(shares.begin(), shares.end()) * static_cast<double>(sizes.references);
   for (const double mic : levels.mics) {
@@ -118,17 +124,19 @@ kernel::KalmanOptions kalman_options(const Options& options, const Levels& level
                         std::pow(levels.output * mic / (levels.disturbance * reference), 2));
     }
   }
-  const std::string form = options.choice("covariance", {"auto", "full", "diagonal"});
-  return {
-      .bins = bands.bins(),
-      .references = sizes.references,
-      .mics = sizes.sources,
-      .frames = frames,
-      .drift = options.number("drift", 0, 1),
-      .smoothing = options.number("smoothing", 0, 0.999),
-      .floor = 1e-10 * levels.disturbance * levels.disturbance,
-      .full = form == "full" || (form == "auto" && frames * sizes.references <= kMostFullUnknowns),
-      .prior = prior};
+  const std::string form = options.choice("covariance", {"auto", "full", "blocks", "diagonal"});
+  const Index unknowns = frames * sizes.references;
+  Index block = form == "blocks" ? kernel::kKalmanBlockFrames * sizes.references : 1;
+  if (form == "full" || (form == "auto" && unknowns <= kMostFullUnknowns)) block = unknowns;
+  return {.bins = bands.bins(),
+          .references = sizes.references,
+          .mics = sizes.sources,
+          .frames = frames,
+          .drift = options.number("drift", 0, 1),
+          .smoothing = options.number("smoothing", 0, 0.999),
+          .floor = 1e-10 * levels.disturbance * levels.disturbance,
+          .block = block,
+          .prior = prior};
 }
 
 OptimizerType kalman_optimizer() {
@@ -138,7 +146,7 @@ OptimizerType kalman_optimizer() {
                {{"drift", "0.001", "the process noise of a frame, as a share of |h|²"},
                 {"decay", "0.8", "how the prior falls from one frame of the echo to the next"},
                 {"smoothing", "0.8", "the memory of the error's power"},
-                {"covariance", "auto", "full or diagonal: full up to 64 unknowns a band"}}},
+                {"covariance", "auto", "full, blocks or diagonal: full up to 64 unknowns a band"}}},
       .make = [](const Options& options,
                  const OptimizerContext& context) -> std::shared_ptr<torch::optim::Optimizer> {
         return std::make_shared<SubbandKalman>(options, context);

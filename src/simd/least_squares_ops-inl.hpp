@@ -65,12 +65,15 @@ void kalman_predict(const KalmanBins<T>& bins, T* echo) {
 }
 
 // P −= uuᴴ and z += P·x̄ for the entries off the diagonal, in one pass.
-template <class T>
-HWY_INLINE void apply_lower(T* p, const T* u, const T* x, T* z, Index n) {
+template <class T, class Size>
+HWY_INLINE void apply_lower(T* HWY_RESTRICT p, const T* HWY_RESTRICT u, const T* HWY_RESTRICT x,
+                            T* HWY_RESTRICT z, Size n) {
+  HWY_UNROLL(4)
   for (Index i = 1; i < n; ++i) {
     const Complex<T> u_i = entry(u, i), x_i = entry(x, i);
     // Four sums, so that each has one multiply-add an entry.
     Complex<T> by_real = entry(z, i), by_imaginary{hn::Zero(Tag<T>()), hn::Zero(Tag<T>())};
+    HWY_UNROLL(3)
     for (Index j = 0; j < i; ++j, p += 2 * kMaxLanes) {
       const Complex<T> u_j = entry(u, j), x_j = entry(x, j), z_j = entry(z, j), old = entry(p, 0);
       const Complex<T> now{hn::NegMulAdd(u_i.im, u_j.im, hn::NegMulAdd(u_i.re, u_j.re, old.re)),
@@ -88,7 +91,7 @@ HWY_INLINE void apply_lower(T* p, const T* u, const T* x, T* z, Index n) {
 }
 
 template <class T>
-void kalman_update(const KalmanBins<T>& bins, const T* error, const T* noise, T growth, T kept) {
+void kalman_update(KalmanBins<T> bins, const T* error, const T* noise, T growth, T kept) {
   const Tag<T> tag;
   const auto power = [](Complex<T> value) HWY_ATTR {
     return hn::MulAdd(value.re, value.re, hn::Mul(value.im, value.im));
@@ -104,7 +107,19 @@ void kalman_update(const KalmanBins<T>& bins, const T* error, const T* noise, T 
       store(variance, variances + i * kMaxLanes);
       set_entry(z, i, Complex<T>{entry(x, i).re, hn::Neg(entry(x, i).im)}.scaled(variance));
     }
-    if (bins.lower != nullptr) apply_lower(bins.lower + lane, bins.gain + lane, x, z, n);
+    T* lower = bins.lower + lane;
+    for (Index end = n; end > 1 && bins.block > 1; end -= bins.block) {
+      const Index size = std::min(bins.block, end), first = 2 * kMaxLanes * (end - size);
+      const T* u = bins.gain + lane + first;
+      // The usual size is a constant, so that its loops unroll.
+      if (size == kKalmanBlockFrames) {
+        apply_lower(lower, u, x + first, z + first,
+                    std::integral_constant<Index, kKalmanBlockFrames>());
+      } else {
+        apply_lower(lower, u, x + first, z + first, size);
+      }
+      lower += size * (size - 1) * kMaxLanes;
+    }
 
     auto spread = hn::Zero(tag);
     for (Index i = 0; i < n; ++i) spread = hn::Add(spread, entry(z, i).times(entry(x, i)).re);

@@ -28,6 +28,7 @@ Simd<T> operations() {
           .kalman_update = kalman_update<T>,
           .spectral_sum = spectral_sum<T>,
           .spectral_correlate = spectral_correlate<T>,
+          .spectral_average = spectral_average<T>,
           .fft_pass = fft_pass<T>,
           .inverse_fft_pass = inverse_fft_pass<T>};
 }

@@ -13,6 +13,8 @@ using Buffer = hwy::AlignedVector<T>;
 /// The widest vector, in elements. Rows padded to a multiple of it suit every target.
 inline constexpr Index kMaxLanes = 16;
 inline constexpr Index kTriangleStep = 8;
+/// The frames in a block of a Kalman filter's block-diagonal covariance. As many overlap in time.
+inline constexpr Index kKalmanBlockFrames = 4;
 
 /// One radix-2 or radix-4 pass of `Fft`.
 template <class T>
@@ -44,11 +46,12 @@ struct LmsRun {
 template <class T>
 struct KalmanBins {
   Index unknowns;
+  Index block;         ///< as in `KalmanOptions`
   const T* regressor;  ///< x, complex [n]
   const T* prior;      ///< what drifts into each variance at every frame, one number for all bins
   T* weights;          ///< h, complex [n]
   T* variances;        ///< the diagonal of P, [n]
-  /// P below its diagonal by rows, complex, or null. It still lacks the downdate by `gain`.
+  /// P below its diagonal by blocks and rows, complex. It still lacks the downdate by `gain`.
   T* lower;
   T* gain;     ///< u of the last frame, complex [n]
   T* scratch;  ///< complex [n]
@@ -77,13 +80,14 @@ struct Simd {
   void (*kalman_predict)(const KalmanBins<T>& bins, T* echo);
   /// Adds growth·|h|² and the prior to the variances, learns from `error` under `noise`, and scales
   /// h by `kept`.
-  void (*kalman_update)(const KalmanBins<T>& bins, const T* error, const T* noise, T growth,
-                        T kept);
+  void (*kalman_update)(KalmanBins<T> bins, const T* error, const T* noise, T growth, T kept);
 
   /// out = (out if `add`) + Σᵣ aᵣ·bᵣ over spectra, where the aᵣ lie one after another.
   void (*spectral_sum)(T* out, bool add, const T* a, const T* const* b, Index count, Index bins);
   /// out = a·conj(b).
   void (*spectral_correlate)(T* out, const T* a, const T* b, Index bins);
+  /// out = memory·out + a·conj(b). Returns Σ|out|².
+  T (*spectral_average)(T* out, T memory, const T* a, const T* b, Index bins);
   void (*fft_pass)(const FftPass<T>& pass, const T* real, const T* imaginary, T* out, Index bins);
   void (*inverse_fft_pass)(const FftPass<T>& pass, const T* in, T* out, Index bins);
 };

@@ -65,6 +65,21 @@ void spectral_correlate(T* out, const T* a, const T* b, Index bins) {
   }
 }
 
+template <class T>
+T spectral_average(T* out, T memory, const T* a, const T* b, Index bins) {
+  const Tag<T> tag;
+  auto energy = hn::Zero(tag);
+  for (Index i = 0; i < bins; i += kLanes<T>) {
+    const Complex<T> product =
+        Complex<T>::from(a + i, bins).times_conj(Complex<T>::from(b + i, bins));
+    const Complex<T> sum =
+        Complex<T>::from(out + i, bins).scaled(hn::Set(tag, memory)).plus(product);
+    sum.to(out + i, bins);
+    energy = hn::Add(energy, hn::MulAdd(sum.re, sum.re, hn::Mul(sum.im, sum.im)));
+  }
+  return hn::ReduceSum(tag, energy);
+}
+
 // p[q] becomes Σᵣ p[r]·e^(2πi·qr/Radix), or the conjugate sum when Inverse.
 template <bool Inverse, int Radix, class T>
 HWY_INLINE void butterfly(Complex<T> (&p)[Radix]) {

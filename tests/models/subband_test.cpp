@@ -28,8 +28,8 @@ class TextbookKalman {
  public:
   static constexpr Index kHop = 8, kWindow = 32, kBins = 17, kFrames = 8, kLead = 2;
 
-  TextbookKalman(const Problem& problem, Index mic, bool full)
-      : problem_(problem), mic_(mic), full_(full) {
+  TextbookKalman(const Problem& problem, Index mic, Index frames_in_block)
+      : problem_(problem), mic_(mic), frames_in_block_(frames_in_block) {
     const auto power = [](const Signal& signal, Index channel) {
       return energy(signal.select(std::vector{channel}).values) /
              static_cast<double>(signal.frames);
@@ -117,14 +117,16 @@ class TextbookKalman {
     for (Index i = 0; i < size(); ++i) {
       band.h[i] = kept * (band.h[i] + z[i] * band.error / innovation);
       for (Index j = 0; j < size(); ++j) {
-        if (full_ || i == j) band.p[i * size() + j] -= z[i] * std::conj(z[j]) / innovation;
+        if (i == j || (frames_in_block_ > 0 &&
+                       i % kFrames / frames_in_block_ == j % kFrames / frames_in_block_))
+          band.p[i * size() + j] -= z[i] * std::conj(z[j]) / innovation;
       }
     }
   }
 
   const Problem& problem_;
   Index mic_;
-  bool full_;
+  Index frames_in_block_;  // 0 for a diagonal covariance
   double floor_ = 0, likeness_ = 0, weight_ = 0;
   std::vector<double> prior_;
   std::array<Band, kBins> bands_;
@@ -137,9 +139,10 @@ TEST(Kalman, MatchesItsTextbookLoopAcrossChunksAndAPathChange) {
   for (double* value = problem.disturbance.row(2000); value != problem.disturbance.row(4301);
        ++value)
     *value *= -1;
-  for (const bool full : {true, false}) {
-    const std::string optimizer = full ? "kalman:covariance=full" : "kalman:covariance=diagonal";
-    const std::vector<double> expected = TextbookKalman(problem, 1, full).errors();
+  for (const auto& [form, frames_in_block] :
+       {std::pair{"full", 8}, {"blocks", 4}, {"diagonal", 0}}) {
+    const std::string optimizer = std::string("kalman:covariance=") + form;
+    const std::vector<double> expected = TextbookKalman(problem, 1, frames_in_block).errors();
     const auto check = [&](const Backend& backend, double tolerance) {
       const Signal error =
           solve(setup_of(problem, optimizer, "squared", "subband"), 1, backend).error;
