@@ -31,11 +31,15 @@ add_dependencies(closed_loop antiphase_cli)
 add_test_program(kernel_tests textbook
   core/expression_test.cpp
   core/options_test.cpp
+  echo/tracking_test.cpp
   kernel/convolver_test.cpp
   kernel/fxlms_test.cpp)
 
 # It replaces malloc, so it is a program of its own.
-add_test_program(streaming_tests textbook kernel/streaming_test.cpp)
+add_test_program(streaming_tests textbook
+  echo/real_time_test.cpp
+  kernel/streaming_test.cpp
+  support/allocations.cpp)
 
 # These include LibTorch, so they are compiled as one file.
 add_test_program(torch_tests closed_loop

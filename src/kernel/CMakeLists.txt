@@ -2,6 +2,10 @@
 sources_in(sources core dsp echo kernel simd)
 add_library(antiphase_kernel ${sources})
 precompile_headers(antiphase_kernel)
+# Without these promises, no loop with a square root or a choice in it is vectorised.
+sources_in(echo_sources echo)
+set_source_files_properties(${echo_sources} PROPERTIES
+  COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math" SKIP_PRECOMPILE_HEADERS ON)
 add_library(antiphase::kernel ALIAS antiphase_kernel)
 set_target_properties(antiphase_kernel PROPERTIES EXPORT_NAME kernel)
 target_include_directories(antiphase_kernel PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>

@@ -1,18 +1,9 @@
 #include "antiphase/kernel/streaming.hpp"
+#include "support/allocations.hpp"
 #include "support/expect.hpp"
 #include "support/kernel_loop.hpp"
 #include "support/talk.hpp"
 #include "support/textbook.hpp"
-
-// This program's own malloc counts the calls. `new` and Highway both end in it.
-namespace {
-size_t allocations = 0;
-}
-extern "C" void* __libc_malloc(size_t size);  // NOLINT(bugprone-reserved-identifier): glibc's name
-extern "C" void* malloc(size_t size) noexcept {
-  ++allocations;
-  return __libc_malloc(size);
-}
 
 namespace antiphase::test {
 namespace {
