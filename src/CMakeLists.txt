@@ -14,7 +14,7 @@ if(NOT ANTIPHASE_SEPARATE_FILES)
   set_target_properties(antiphase_autograd PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 endif()
 
-sources_in(sources experiment io loop report signals simulation)
+sources_in(sources io jobs/* loop report session setup signals simulation study)
 add_library(antiphase $<TARGET_OBJECTS:antiphase_autograd> ${sources})
 add_library(antiphase::antiphase ALIAS antiphase)
 precompile_headers(antiphase)

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "experiment/identification.hpp"
-#include "experiment/plan.hpp"
+#include "jobs/identify/identification.hpp"
+#include "study/plan.hpp"
 
 namespace antiphase::cli {
 

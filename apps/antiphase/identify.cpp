@@ -5,7 +5,7 @@
 #include "commands.hpp"
 #include "core/text.hpp"
 #include "io/audio.hpp"
-#include "report/identification_report.hpp"
+#include "jobs/identify/identification_report.hpp"
 #include "report/tables.hpp"
 #include "signals/excitation.hpp"
 #include "terminal.hpp"

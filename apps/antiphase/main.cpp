@@ -11,7 +11,7 @@
 #include "commands.hpp"
 #include "core/limits.hpp"
 #include "core/text.hpp"
-#include "experiment/plan_file.hpp"
+#include "study/plan_file.hpp"
 #include "processors/gpu.hpp"
 #include "simd/simd.hpp"
 #include "terminal.hpp"

@@ -6,7 +6,7 @@
 #include "antiphase/core/error.hpp"
 #include "commands.hpp"
 #include "core/text.hpp"
-#include "experiment/plan_file.hpp"
+#include "study/plan_file.hpp"
 #include "terminal.hpp"
 
 namespace antiphase::cli {

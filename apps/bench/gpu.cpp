@@ -1,5 +1,5 @@
 #include "bench.hpp"
-#include "experiment/backend_choice.hpp"
+#include "setup/backend_choice.hpp"
 
 namespace antiphase::bench {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "experiment/training_choice.hpp"
+#include "setup/training_choice.hpp"
 #include "io/fis.hpp"
 #include "io/mat.hpp"
 #include "io/npy.hpp"

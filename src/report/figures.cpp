@@ -44,7 +44,7 @@ Series curve_of(const Case& one, const Outcome& outcome) {
     const double level = outcome.curve[point].erle_db();
     series.x.push_back(point_seconds(one, outcome, point));
     series.y.push_back(level);
-    if (outcome.sound_trials() < 2) continue;
+    if (outcome.stable_trials() < 2) continue;
     series.low.push_back(level - outcome.spread_db(point));
     series.high.push_back(level + outcome.spread_db(point));
   }
@@ -65,7 +65,7 @@ Plot learning_curves(const Result& result, std::span<const Index> ranked, size_t
   for (const Index index : shown) {
     Series& series =
         plot.series.emplace_back(curve_of(result.cases[index], result.outcomes[index]));
-    if (!result.detail && result.outcomes[index].sound_trials() == 0) series.label += " (diverged)";
+    if (!result.detail && result.outcomes[index].stable_trials() == 0) series.label += " (diverged)";
   }
   std::set<const Outcome*> drawn{nullptr};
   for (const Index index : shown) {

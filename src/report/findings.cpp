@@ -127,13 +127,13 @@ void add_single_findings(const Result& result, std::vector<std::string>& lines) 
   const Case& one = result.cases[0];
   const Outcome& outcome = result.outcomes[0];
   const double last = outcome.pooled().last.reduction_db();
-  if (outcome.sound_trials() > 0) {
+  if (outcome.stable_trials() > 0) {
     lines.push_back(fmt::format(
         "Reduction: {:.2f} dB over the whole run, and {:.2f} dB in its last {:.3g} s{}.",
         outcome.pooled().whole.reduction_db(), last,
         seconds_of(one, outcome.layout.frames - outcome.layout.last_from),
         one.trials() > 1
-            ? fmt::format(", averaged over {}", counted(outcome.sound_trials(), "trial"))
+            ? fmt::format(", averaged over {}", counted(outcome.stable_trials(), "trial"))
             : ""));
     if (last < -1)
       lines.emplace_back(
@@ -219,7 +219,7 @@ std::string divergence_message(const Result& result) {
   const std::string subject =
       one.trials() == 1 ? "The run diverged"
                         : fmt::format("{} of {} trials diverged, the first",
-                                      one.trials() - outcome.sound_trials(), one.trials());
+                                      one.trials() - outcome.stable_trials(), one.trials());
   const Index frames = outcome.first_diverged()->frames;
   const std::string when = one.setup->training.epochs > 0 && frames < one.setup->filter.taps
                                ? "in its epochs"

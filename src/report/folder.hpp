@@ -3,7 +3,7 @@
 #include <regex>
 #include <set>
 
-#include "experiment/checkpoint.hpp"
+#include "study/checkpoint.hpp"
 
 namespace antiphase::report {
 

@@ -71,7 +71,7 @@ Settling Settling::of(const Case& one, const Outcome& outcome) {
   const Scene& scene = one.setup->scene;
   const Index width = ceil_div(std::ssize(curve), 50);  // one point of one trial is too noisy
   const Index point = outcome.layout.point;
-  const bool sound = outcome.sound_trials() > 0, planned = plans_a_change(one.experiment);
+  const bool sound = outcome.stable_trials() > 0, planned = plans_a_change(one.experiment);
 
   std::optional<Index> change_frame;
   if (sound && planned) {

@@ -83,7 +83,7 @@ Json case_json(const Result& result, Index index) {
   const Score* diverged = outcome.first_diverged();
   json["diverged"] = diverged != nullptr;
   if (diverged != nullptr) {
-    json["diverged_trials"] = one.trials() - outcome.sound_trials();
+    json["diverged_trials"] = one.trials() - outcome.stable_trials();
     json["diverged_at_seconds"] = seconds_of(one, diverged->frames);
   }
   json["adapt_seconds"] = outcome.seconds + one.search_seconds;
@@ -147,7 +147,7 @@ std::vector<Index> ranking(const Result& result) {
     const Outcome& outcome = result.outcomes[index];
     keys.emplace_back(
         groups.try_emplace(result.cases[index].inputs.get(), index).first->second,
-        -static_cast<double>(outcome.sound_trials()) / static_cast<double>(outcome.scores.size()),
+        -static_cast<double>(outcome.stable_trials()) / static_cast<double>(outcome.scores.size()),
         -outcome.pooled().scored.erle_db());
   }
   std::vector<Index> order(keys.size());
@@ -167,7 +167,7 @@ double point_seconds(const Case& one, const Outcome& outcome, Index point) {
 
 double segment_end_seconds(const Case& one, const Outcome& outcome, Index segment) {
   const Index frames =
-      outcome.sound_trials() > 0 ? outcome.layout.frames : outcome.scores[0].frames;
+      outcome.stable_trials() > 0 ? outcome.layout.frames : outcome.scores[0].frames;
   return seconds_of(one, std::min((segment + 1) * outcome.layout.segment, frames));
 }
 

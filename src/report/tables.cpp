@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "experiment/plan_file.hpp"
+#include "study/plan_file.hpp"
 #include "report/settling.hpp"
 #include "report/summary.hpp"
 
@@ -75,7 +75,7 @@ std::string divergence_mark(const Case& one, const Outcome& outcome) {
   if (diverged == nullptr) return {};
   if (one.trials() == 1)
     return fmt::format("diverged at {:.3g} s", seconds_of(one, diverged->frames));
-  return fmt::format("{} of {} diverged", one.trials() - outcome.sound_trials(), one.trials());
+  return fmt::format("{} of {} diverged", one.trials() - outcome.stable_trials(), one.trials());
 }
 
 std::string recovery_text(const Settling& settling) {
@@ -114,7 +114,7 @@ Table ranked_table(const Result& result, Index most_rows) {
     Row row{std::to_string(rank), one.name, one.setup->backend.engine_name(),
             one.takes_step() ? fmt::format("{:g}", one.step()) : ""};
     for (const Metric& metric : shown)
-      row.push_back(outcome.sound_trials() > 0 ? metric.text(metric.of(outcome.pooled())) : "");
+      row.push_back(outcome.stable_trials() > 0 ? metric.text(metric.of(outcome.pooled())) : "");
     if (const auto& bound = result.bounds[index]; has_bounds(result))
       row.push_back(bound ? fmt::format("{:.2f}", bound->pooled().scored.erle_db()) : "");
     const Settling& settling = settlings[index];

@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "experiment/plan_file.hpp"
+#include "study/plan_file.hpp"
 #include "io/audio.hpp"
 #include "report/exports.hpp"
 #include "report/figures.hpp"

@@ -1,6 +1,6 @@
 #include "dsp/path_effects.hpp"
 #include "dsp/spectrum.hpp"
-#include "experiment/identification.hpp"
+#include "jobs/identify/identification.hpp"
 #include "io/paths.hpp"
 #include "signals/excitation.hpp"
 #include "support/command.hpp"

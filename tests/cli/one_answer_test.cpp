@@ -1,5 +1,5 @@
-#include "experiment/plan_file.hpp"
-#include "experiment/trials.hpp"
+#include "study/plan_file.hpp"
+#include "jobs/anc/trials.hpp"
 #include "support/closed_loop.hpp"
 #include "support/command.hpp"
 #include "support/talk.hpp"

@@ -1,7 +1,7 @@
 #include <set>
 
-#include "experiment/case.hpp"
-#include "experiment/plan_file.hpp"
+#include "setup/case.hpp"
+#include "study/plan_file.hpp"
 #include "support/command.hpp"
 
 namespace antiphase::test {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numeric>
 #include <sstream>
-#include "../../src/experiment/checkpoint_format.hpp"
+#include "../../src/study/checkpoint_format.hpp"
 #include "../../src/io/audio_container.hpp"
 #include "../../src/io/mat_tree.hpp"
 #include "antiphase/core/error.hpp"
@@ -53,7 +53,7 @@ void parse_options(std::string_view text) {
 }
 
 void parse_checkpoint(std::string_view bytes) {
-  read_sealed("state", bytes, "", [](const Document& body) { body.get<JobState>(); });
+  read_sealed("state", bytes, "", [](const Document& body) { body.get<BatchState>(); });
 }
 
 // As if its checksum were right.

@@ -1,4 +1,4 @@
-#include "experiment/backend_choice.hpp"
+#include "setup/backend_choice.hpp"
 #include "support/closed_loop.hpp"
 #include "support/expect.hpp"
 
@@ -55,11 +55,11 @@ TEST(DeviceChoice, ANamedDeviceIsTakenOrRefusedWithItsRemedy) {
 }
 
 TEST(DeviceChoice, ABatchPastTheCardsMemoryIsSplit) {
-  EXPECT_EQ(plan_jobs({on_card({}, "cuda", 1024)}).size(), 1);
-  const std::vector<Job> jobs = plan_jobs({on_card({}, "cuda", 1024, {"Small card", 1e9, true})});
+  EXPECT_EQ(plan_batches({on_card({}, "cuda", 1024)}).size(), 1);
+  const std::vector<Batch> jobs = plan_batches({on_card({}, "cuda", 1024, {"Small card", 1e9, true})});
   EXPECT_GT(jobs.size(), 4);
   size_t runs = 0;
-  for (const Job& job : jobs) runs += job.runs.size();
+  for (const Batch& job : jobs) runs += job.runs.size();
   EXPECT_EQ(runs, 1024);
 }
 

@@ -2,7 +2,7 @@
 #include "antiphase/losses/loss.hpp"
 #include "antiphase/models/fir.hpp"
 #include "core/expression.hpp"
-#include "experiment/cost_choice.hpp"
+#include "setup/cost_choice.hpp"
 #include "support/expect.hpp"
 #include "support/gradient_check.hpp"
 

@@ -1,7 +1,7 @@
 #include "support/closed_loop.hpp"
 
 #include "antiphase/experiment/registry.hpp"
-#include "experiment/cost_choice.hpp"
+#include "setup/cost_choice.hpp"
 #include "io/npy.hpp"
 #include "report/summary.hpp"
 #include "signals/survey.hpp"

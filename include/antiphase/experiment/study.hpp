@@ -2,7 +2,7 @@
 
 #include <exception>
 
-#include "experiment/checkpoint.hpp"
+#include "study/checkpoint.hpp"
 #include "processors/export_c.hpp"
 
 namespace antiphase {
@@ -65,9 +65,9 @@ class Study {
   class Monitor;
 
   Index shard_of(Index job) const { return job % manifest_.shards + 1; }
-  std::vector<JobResult> run_jobs(const std::vector<Index>& jobs);
+  std::vector<BatchResult> run_jobs(const std::vector<Index>& jobs);
   /// Empty if it was stopped.
-  std::optional<JobResult> run_job(Index job, Monitor& monitor) const;
+  std::optional<BatchResult> run_job(Index job, Monitor& monitor) const;
   /// Runs the jobs from `first` on, and adds their outcomes to `result`.
   void run_round(Index first, Result& result);
   /// Gives a lower step to each of the `suspects` whose default step failed, and returns those.
