@@ -19,7 +19,7 @@ add_executable(cancel_echo cancel_echo.c)
 target_link_libraries(cancel_echo PRIVATE antiphase::kernel)
 
 if(NOT ANTIPHASE_KERNEL_ONLY)
-  foreach(name own_controller own_optimizer noise_control)
+  foreach(name own_controller own_optimizer noise_control registered_optimizer)
     add_executable(${name} ${name}.cpp)
     target_link_libraries(${name} PRIVATE antiphase::antiphase)
   endforeach()

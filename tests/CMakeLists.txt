@@ -52,6 +52,9 @@ if(NOT ANTIPHASE_SEPARATE_FILES)
   set_target_properties(torch_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endif()
 
+# It adds to the registry and sets LibTorch's threads, so it is a program of its own.
+add_test_program(host_tests closed_loop session/host_program_test.cpp)
+
 # All that scripts/gpu-check runs. Without a GPU they use host threads and the meta device.
 add_test_program(gpu_tests closed_loop
   gpu/autograd_device_test.cpp

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "jobs/identify/identification.hpp"
+#include "setup/job.hpp"
 #include "study/plan.hpp"
 
 namespace antiphase::cli {
@@ -16,13 +16,9 @@ inline constexpr int kDiverged = 3;
 inline constexpr int kInterrupted = 128;
 
 /// The flags that say where and how much of a study runs. They are no part of an experiment.
-struct Session {
-  std::string folder;
-  bool overwrite = false;
-  bool resume = false;
+struct Session : RunOptions {
   /// "I/N", or empty for the whole study.
   std::string shard;
-  double save_seconds = 30;
 };
 
 /// Runs a plan, prints and saves its result, and returns the exit status.
@@ -31,18 +27,6 @@ int run_plan(Plan plan, const Session& session);
 
 /// Makes the result of a sweep from the folders of its shards.
 int merge(const std::vector<std::string>& folders, Session session);
-
-struct ExcitationRequest {
-  std::string file;
-  std::string kind = "noise";
-  Index sources = 1;
-  double seconds = 10;
-  Index seed = 1;
-};
-
-int write_excitation(const ExcitationRequest& request, const IdentifyRequest& recording,
-                     const Session& session);
-int identify_paths(const IdentifyRequest& request, const Session& session);
 
 /// The names of the experiments that come with the program, and the file that a name or a path
 /// stands for.

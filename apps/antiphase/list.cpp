@@ -14,10 +14,9 @@ struct Section {
   std::vector<ComponentInfo> entries;
 };
 
-template <class Type>
-Section section(const std::string& title, const std::vector<Type>& types) {
+Section section(const std::string& title, const auto& types) {
   Section result{title, {}};
-  for (const Type& type : types) result.entries.push_back(type.info);
+  for (const auto& type : types) result.entries.push_back(type.info);
   return result;
 }
 

@@ -9,11 +9,10 @@
 #include <cstdlib>
 #include <utility>
 #include "commands.hpp"
-#include "core/limits.hpp"
 #include "core/text.hpp"
-#include "study/plan_file.hpp"
 #include "processors/gpu.hpp"
 #include "simd/simd.hpp"
+#include "study/plan_file.hpp"
 #include "terminal.hpp"
 
 namespace antiphase::cli {
@@ -35,8 +34,7 @@ void add_setting(CLI::App& command, const Setting& setting, Assignments& flags) 
   };
   CLI::Option* option = command.add_option(names, CLI::callback_t(take), setting.help);
   option->group(setting.group)->option_text(value_name(setting))->take_all();
-  if (!setting.is_text() || setting.name == "algorithm" || setting.name == "echo")
-    option->delimiter(',');
+  if (!setting.is_text() || setting.takes_commas) option->delimiter(',');
   if (setting.is_switch()) option->expected(0, 1)->default_str("true")->option_text("[false]");
 }
 
@@ -50,8 +48,8 @@ void add_destination(CLI::App& command, Session& session) {
       ->group("Results");
 }
 
-CLI::App* add_job(CLI::App& app, const std::string& name, const std::string& help,
-                  Assignments& flags, Session& session, std::string& resumed) {
+CLI::App* add_study_command(CLI::App& app, const std::string& name, const std::string& help,
+                            Assignments& flags, Session& session, std::string& resumed) {
   CLI::App* command = app.add_subcommand(name, help);
   for (const Setting& setting : settings()) {
     if (name == "run" || setting.suits(name)) add_setting(*command, setting, flags);
@@ -81,51 +79,19 @@ CLI::App* add_job(CLI::App& app, const std::string& name, const std::string& hel
   return command;
 }
 
-void add_identify(CLI::App& app, IdentifyRequest& recording, ExcitationRequest& excitation,
-                  Session& session) {
-  CLI::App* command =
-      app.add_subcommand("identify", "Measure paths from a recording of noise or a sweep");
-  // A number is checked as the setting of that name is.
-  const auto number = [&]<class Value>(const std::string& name, auto& target,
-                                       std::optional<Value> Experiment::* field, const char* help) {
-    const auto take = [&target, name, field](const std::string& text) {
-      Experiment checked;
-      find_setting(name).set(checked, text);
-      if (!(checked.*field)) return;
-      const Value value = *(checked.*field);
-      target = value;
-    };
-    return command->add_option_function<std::string>("--" + name, take, help)
-        ->option_text("NUMBER");
-  };
-  command->add_option("--input", recording.input, "What the loudspeakers played, as [time, source]")
-      ->option_text("FILE");
-  command
-      ->add_option("--output", recording.output,
-                   "What the microphones heard meanwhile, as [time, mic]")
-      ->option_text("FILE");
-  number("taps", recording.taps, &Experiment::taps,
-         "The length of the paths (default: what stands out from the noise, up to 0.5 s)");
-  number("rate", recording.rate, &Experiment::rate,
-         "Hertz (default: the recording's, or 16000 for an excitation)");
-  CLI::Option* writing =
-      command->add_option("--write-excitation", excitation.file, "Write an input to play, and stop")
-          ->option_text("FILE.wav")
-          ->group("Excitation");
-  for (CLI::Option* option :
-       {command
-            ->add_option("--excitation", excitation.kind,
-                         "Noise on all sources at once (the default), or a sweep on each in turn")
-            ->check(CLI::IsMember({"noise", "sweep"}))
-            ->option_text("noise|sweep"),
-        command->add_option("--sources", excitation.sources, "How many loudspeakers (default: 1)")
-            ->check(CLI::Range(Index{1}, limits::kChannels))
-            ->option_text("NUMBER"),
-        number("seconds", excitation.seconds, &Experiment::seconds, "Its length (default: 10)"),
-        number("seed", excitation.seed, &Experiment::seed, "Of the noise (default: 1)")}) {
-    option->group("Excitation")->needs(writing);
+// It has no sweeps, so each flag has one value.
+int run_standalone(const StandaloneJob& job, const Assignments& flags, const Session& session) {
+  Experiment experiment;
+  for (const auto& [setting, values] : flags) {
+    if (values.size() > 1)
+      refuse("{} takes --{} once. Give it one value.", job.name, setting->name);
+    setting->set(experiment, values.at(0));
   }
-  add_destination(*command, session);
+  job.run(validate(experiment, job), session, [](const std::string& line) {
+    fmt::println("{}", line);
+    std::fflush(stdout);
+  });
+  return kDone;
 }
 
 // A flag whose value is optional takes the next word, even where that is the experiment's name, as
@@ -154,17 +120,19 @@ int dispatch(int argc, char** argv) {
   Assignments flags;
   Session session;
   std::string file, resumed;
-  add_job(app, "anc", "Simulate active noise control; with no inputs, on synthetic ones", flags,
-          session, resumed);
-  add_job(app, "cancel",
-          "Cancel an echo or an interference; with no inputs, compare six algorithms", flags,
-          session, resumed);
-  add_job(app, "run", "Run an experiment file; flags override it", flags, session, resumed)
+  for (const Job* job : jobs()) {
+    if (job->as_filter_job() != nullptr) {
+      add_study_command(app, job->name, job->help, flags, session, resumed);
+      continue;
+    }
+    CLI::App* command = app.add_subcommand(job->name, job->help);
+    for (const Setting& setting : job->settings) add_setting(*command, setting, flags);
+    add_destination(*command, session);
+  }
+  add_study_command(app, "run", "Run an experiment file; flags override it", flags, session,
+                    resumed)
       ->add_option("experiment", file,
                    "A TOML file, or one that comes with the program: " + shipped_experiments());
-  IdentifyRequest recording;
-  ExcitationRequest excitation;
-  add_identify(app, recording, excitation, session);
   std::vector<std::string> shards;
   CLI::App* merging = app.add_subcommand(
       "merge", "Make a sweep's result from its shards, in their first folder or in --out");
@@ -187,9 +155,11 @@ int dispatch(int argc, char** argv) {
     fmt::print("{}", component_list());
     return kDone;
   }
-  if (command == "identify")
-    return excitation.file.empty() ? identify_paths(recording, session)
-                                   : write_excitation(excitation, recording, session);
+  for (const Job* job : jobs()) {
+    if (const auto* standalone = dynamic_cast<const StandaloneJob*>(job);
+        standalone != nullptr && job->name == command)
+      return run_standalone(*standalone, flags, session);
+  }
   if (command == "merge") return merge(shards, session);
   if (command == "run")
     file = experiment_file(file.empty() ? take_back_file(flags, resumed) : file);

@@ -6,7 +6,6 @@
 #include <atomic>
 #include <cmath>
 #include <csignal>
-#include <regex>
 
 #include "report/findings.hpp"
 #include "report/tables.hpp"
@@ -29,11 +28,6 @@ void request_stop(int number) {
 
 }  // namespace
 
-std::string shell_word(const std::string& text) {
-  if (text.find_first_of(" \t'\"\\$`&|;<>()*?[]{}#~!") == std::string::npos) return text;
-  return "'" + std::regex_replace(text, std::regex("'"), "'\\''") + "'";
-}
-
 void show_progress(const std::string& line) {
   if (isatty(STDERR_FILENO) != 0) std::fputs(("\r\033[K" + line).c_str(), stderr);
 }
@@ -45,7 +39,7 @@ void print_opening(const std::vector<Case>& cases) {
   std::fflush(stdout);
 }
 
-void print_result(const Result& result, const io::Path& folder) {
+void print_result(const StudyResult& result, const io::Path& folder) {
   show_progress("");
   fmt::println("\n{}", report::results_table(result, result.detail ? 12 : 40).text());
   for (const std::string& line : report::findings(result)) fmt::println("{}", line);

@@ -5,15 +5,12 @@
 
 namespace antiphase::cli {
 
-/// The text as one word of a shell command.
-std::string shell_word(const std::string& text);
-
 /// Replaces the line of progress, where a person can see it.
 void show_progress(const std::string& line);
 
 /// What was read, and the filter.
 void print_opening(const std::vector<Case>& cases);
-void print_result(const Result& result, const io::Path& folder);
+void print_result(const StudyResult& result, const io::Path& folder);
 
 /// Adds a progress bar, and turns Ctrl-C and SIGTERM into a request to stop.
 /// A second signal ends the program at once.

@@ -5,6 +5,7 @@
 #include "core/stopwatch.hpp"
 #include "dsp/path_effects.hpp"
 #include "io/npy.hpp"
+#include "setup/case.hpp"
 #include "signals/synthetic_paths.hpp"
 
 namespace antiphase::bench {
@@ -27,8 +28,8 @@ Timed study(const std::vector<std::string>& settings) {
       experiment.seconds = 0.05;
     const Stopwatch stopwatch;
     const Result result = run(experiment);
-    return stopwatch.seconds() /
-           static_cast<double>(result.outcomes[0].scores[0].frames * result.cases[0].trials());
+    return stopwatch.seconds() / static_cast<double>(result.outcomes[0].scores[0].frames *
+                                                     std::ssize(result.outcomes[0].scores));
   };
 }
 

@@ -9,6 +9,7 @@
 #include "bench.hpp"
 #include "report/table.hpp"
 #include "simd/simd.hpp"
+#include "simulation/operation_threads.hpp"
 
 namespace antiphase::bench {
 namespace {
@@ -60,7 +61,7 @@ int main(int argc, char** argv) try {
   benchmark::Initialize(&argc, arguments.data());
   if (benchmark::ReportUnrecognizedArguments(argc, arguments.data())) return 2;
 
-  antiphase::set_operation_threads(1);
+  const antiphase::OperationThreads threads(1);
   Suite suite;
   add_noise_control(suite);
   add_cancellers(suite);

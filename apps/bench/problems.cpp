@@ -2,7 +2,7 @@
 #include "bench.hpp"
 #include "dsp/convolver.hpp"
 #include "dsp/random.hpp"
-#include "setup/cost_choice.hpp"
+#include "setup/filter_choice.hpp"
 #include "signals/survey.hpp"
 
 namespace antiphase::bench {

@@ -46,6 +46,22 @@ void put_time_down_the_rows(Table& table) {
   table.columns.assign(cells.channels, {});
 }
 
+// The columns of a table that `chosen` selects, as a signal called `name`.
+SignalFile signal_in(Table table, const InputName& chosen, const std::string& name, Format format,
+                     double rate) {
+  put_time_down_the_rows(table);
+  const double start = table.timing.start;
+  Selection selection = select_columns(chosen.file.string(), std::move(table), chosen.selector);
+  if (selection.rate_is_stated) rate = selection.rate;
+  if (format != Format::kTable) selection.names.clear();
+  return {source_of(name, std::move(selection.signal), rate),
+          format,
+          selection.names,
+          selection.rate,
+          start,
+          selection.rate_is_in_header};
+}
+
 SignalFile open_table_or_array(const InputName& input, Format format) {
   std::string name = input.file.string();
   std::string selector = input.selector;
@@ -63,17 +79,7 @@ SignalFile open_table_or_array(const InputName& input, Format format) {
     table =
         format == Format::kNpy ? table_of(name, parse_npy(name, bytes)) : parse_table(name, bytes);
   }
-  put_time_down_the_rows(table);
-  const double start = table.timing.start;
-  Selection selection = select_columns(name, std::move(table), selector);
-  if (selection.rate_is_stated) rate = selection.rate;
-  if (format != Format::kTable) selection.names.clear();
-  return {source_of(input.text(), std::move(selection.signal), rate),
-          format,
-          selection.names,
-          selection.rate,
-          start,
-          selection.rate_is_in_header};
+  return signal_in(std::move(table), {name, selector}, input.text(), format, rate);
 }
 
 SignalFile open_channels(const InputName& input) {
@@ -84,6 +90,14 @@ SignalFile open_channels(const InputName& input) {
     source.name = input.text();
   }
   return {source, Format::kAudio, {}};
+}
+
+SignalFile within_limits(const std::string& name, SignalFile file) {
+  if (file.source.channels > limits::kChannels) {
+    refuse("{} has {} channels, past the limit of {}. Pick some, as in '{}:1-4'.", name,
+           file.source.channels, limits::kChannels, name);
+  }
+  return file;
 }
 
 }  // namespace
@@ -123,13 +137,13 @@ Format format_of(const Path& file) {
 SignalFile open_signal(const std::string& name) {
   const InputName input = InputName::parse(name);
   const Format format = format_of(input.file);
-  SignalFile file =
-      format == Format::kAudio ? open_channels(input) : open_table_or_array(input, format);
-  if (file.source.channels > limits::kChannels) {
-    refuse("{} has {} channels, past the limit of {}. Pick some, as in '{}:1-4'.", name,
-           file.source.channels, limits::kChannels, name);
-  }
-  return file;
+  return within_limits(
+      name, format == Format::kAudio ? open_channels(input) : open_table_or_array(input, format));
+}
+
+SignalFile signal_of(const std::string& name, const Array& array, double rate) {
+  return within_limits(name,
+                       signal_in(table_of(name, array), {name, ""}, name, Format::kMat, rate));
 }
 
 }  // namespace antiphase::io

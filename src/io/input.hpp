@@ -41,4 +41,7 @@ struct SignalFile {
 /// Opens a signal in any format, as [time, channel]. A .mat file takes "file:Variable:Columns".
 SignalFile open_signal(const std::string& name);
 
+/// An array in memory, read and checked as that of a MAT file is.
+SignalFile signal_of(const std::string& name, const Array& array, double rate);
+
 }  // namespace antiphase::io

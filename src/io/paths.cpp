@@ -161,6 +161,14 @@ FirMatrix arrange(const std::string& name, Array array, Axes axes, const InputGr
   return paths;
 }
 
+PathFile audible(PathFile file) {
+  if (std::ranges::count(file.paths.values, 0.0) == std::ssize(file.paths.values)) {
+    refuse("{} is all zeros, so no sound passes through it. Check the file and the variable.",
+           file.name);
+  }
+  return file;
+}
+
 // libsoxr's filter has died away after this many samples at the lower of the two rates.
 constexpr double kRingingSamples = 128;
 
@@ -225,11 +233,12 @@ PathFile read_paths(const std::string& pattern, const std::string& axes) {
         file.paths(m, k, l) = part(m / grid.mics, k / grid.sources, l);
     }
   }
-  if (std::ranges::count(file.paths.values, 0.0) == std::ssize(file.paths.values)) {
-    refuse("{} is all zeros, so no sound passes through it. Check the file and the variable.",
-           pattern);
-  }
-  return file;
+  return audible(std::move(file));
+}
+
+PathFile paths_of(const std::string& name, const MatVariable& read, const std::string& axes) {
+  return audible(
+      {name, arrange(name, read.array, parse_axes(axes), {}), read.rate, read.uncertainty});
 }
 
 FirMatrix resample_paths(const PathFile& file, double rate, Ringing ringing) {

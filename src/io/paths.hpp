@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "antiphase/core/types.hpp"
+#include "io/mat.hpp"
 
 namespace antiphase::io {
 
@@ -27,6 +27,8 @@ struct PathFile {
 /// and the others are mic, then source, leaving out what the pattern numbers.
 /// If a table states its start time, tap 0 is the sample nearest to time zero.
 PathFile read_paths(const std::string& pattern, const std::string& axes);
+/// An array in memory, read and checked as that of a MAT file is.
+PathFile paths_of(const std::string& name, const MatVariable& read, const std::string& axes);
 
 /// What becomes of the ringing that resampling puts before a path's first tap and after its last.
 /// Cutting it off changes the gain of a path that starts or ends abruptly.

@@ -3,27 +3,12 @@
 #include <optional>
 #include <vector>
 
+#include "antiphase/kernel/fxlms_options.hpp"
 #include "dsp/partitioned.hpp"
 #include "kernel/normalizer.hpp"
 #include "kernel/sliding_correlation.hpp"
-#include "kernel/step_rules.hpp"
 
 namespace antiphase::kernel {
-
-struct FxlmsOptions {
-  Index references = 1;
-  Index taps = 1;
-  /// The secondary-path estimate Ŝ, as [mic, source, tap].
-  FirMatrix estimate = FirMatrix::identity(1);
-  double step = 0;
-  /// McFxNLMS with this ε, or McFxLMS if empty.
-  std::optional<double> eps = std::nullopt;
-  double l2 = 0;
-  /// The weights are held for this many samples, and then take one step.
-  Index block = 1;
-  /// A gradient-adaptive step needs Ŝ to be the identity, a block of 1 and no leakage.
-  StepRule rule = {};
-};
 
 /// McFxLMS, McFxNLMS and leakage with the textbook loop's numbers, at KML a sample instead of
 /// JKM(N + L). docs/architecture.md derives it.

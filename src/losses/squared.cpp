@@ -13,10 +13,11 @@ torch::Tensor SquaredLoss::forward(const LossInput& input) {
 }
 
 LossType squared_loss() {
-  return {{"squared", "½·e², the cost of the LMS family.", {}},
-          [](const Options&, const LossContext&) -> std::shared_ptr<Loss> {
+  return {.info = {"squared", "½·e², the cost of the LMS family.", {}},
+          .make = [](const Options&, const LossContext&) -> std::shared_ptr<Loss> {
             return std::make_shared<SquaredLoss>();
-          }};
+          },
+          .is_plain_square = true};
 }
 
 }  // namespace antiphase

@@ -85,7 +85,9 @@ ModelType anfis_model() {
                  const ModelContext& context) -> std::shared_ptr<Controller> {
         return std::make_shared<AnfisController>(read_settings(options, context), context);
       },
-      .parameters = count_anfis_parameters};
+      .parameters = count_anfis_parameters,
+      // Jang's hybrid rule is a regression in the data's own units, with a constant in every rule.
+      .epochs_fit_offsets = true};
 }
 
 }  // namespace antiphase

@@ -33,7 +33,8 @@ ModelType fir_model() {
             return std::make_shared<Fir>(context.runs, context.references, context.sources,
                                          context.taps, context.tensors);
           },
-          .is_fir = true};
+          .is_fir = true,
+          .is_linear = true};
 }
 
 }  // namespace antiphase

@@ -6,6 +6,22 @@
 #include "models/filterbank.hpp"
 
 namespace antiphase {
+namespace {
+
+void check_subband_use(const ModelUse& use) {
+  if (use.has_weighting)
+    refuse(
+        "The model subband learns each band apart, so --weighting would change nothing. Leave it "
+        "out.");
+  if (use.least_squares_in_time)
+    refuse("The model subband has a least-squares optimizer of its own. Use --optimizer kalman.");
+  if (use.has_secondary_path)
+    refuse(
+        "The model subband answers a whole window late, which is too late to drive a loudspeaker. "
+        "Use it with cancel.");
+}
+
+}  // namespace
 
 SubbandFir::SubbandFir(Index runs, Index references, Index sources, Index taps, Subbands bands,
                        const torch::TensorOptions& options)
@@ -55,7 +71,16 @@ ModelType subband_model() {
           [](const Options&, const ModelSizes& sizes) {
             return Subbands::kOverlap * sizes.linear_weights();
           },
-      .in_subbands = true};
+      .check = check_subband_use,
+      .latency = [](const ModelSizes& sizes) { return Subbands::for_rate(sizes.rate).window(); },
+      .lead =
+          [](const ModelSizes& sizes) {
+            const Index hop = Subbands::for_rate(sizes.rate).hop;
+            return hop * Subbands::lead(ceil_div(sizes.taps, hop));
+          },
+      .in_subbands = true,
+      .is_linear = true,
+      .batches_steps = false};
 }
 
 }  // namespace antiphase

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "antiphase/kernel/fxlms_options.hpp"
 #include "antiphase/optim/optimizer_type.hpp"
 #include "kernel/kalman.hpp"
 #include "kernel/rls.hpp"
-#include "kernel/step_rules.hpp"
 
 /// What the options of an optimizer that the kernel also has come to. Both engines read them here.
 namespace antiphase {

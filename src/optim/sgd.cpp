@@ -24,7 +24,8 @@ OptimizerType sgd_optimizer() {
               [](const Options& options, const StepHints& hints) {
                 return hints.step * momentum_discount(options);
               },
-          .repeats = true};
+          .repeats = true,
+          .is_gradient_descent = true};
 }
 
 }  // namespace antiphase

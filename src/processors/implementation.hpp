@@ -91,7 +91,4 @@ inline Processors just(std::unique_ptr<Processor> processor) {
 /// history, and few enough that its J·K·M channels stay small.
 Index feed_length(const FilterSpec& filter);
 
-/// How many threads LibTorch may use within one operation.
-void set_operation_threads(Index threads);
-
 }  // namespace antiphase

@@ -1,7 +1,5 @@
 #include "processors/torch_processor.hpp"
 
-#include <ATen/Parallel.h>
-
 #include "adapt/autograd_adapter.hpp"
 
 namespace antiphase {
@@ -65,7 +63,5 @@ LearntModel learnt_model(const Controller& controller, Index run, Index runs) {
           dynamic_cast<const Fir*>(&controller) != nullptr ? NamedArrays()
                                                            : parameters_of(controller, run, runs)};
 }
-
-void set_operation_threads(Index threads) { at::set_num_threads(static_cast<int>(threads)); }
 
 }  // namespace antiphase

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "setup/training_choice.hpp"
 #include "io/fis.hpp"
 #include "io/mat.hpp"
 #include "io/npy.hpp"
 #include "models/torch_file.hpp"
+#include "setup/training_choice.hpp"
 
 namespace antiphase::report {
 namespace {
@@ -50,15 +50,27 @@ std::string caveats(const Case& one) {
 
 }  // namespace
 
+NamedArrays model_arrays(const Case& one, const Detail& detail) {
+  NamedArrays arrays = detail.parameters;
+  if (!arrays.empty())
+    arrays.merge(
+        SavedConditions{one.setup->filter.taps, one.reference_shift, !one.keeps_offsets}.arrays());
+  if (!detail.weights.values.empty()) {
+    for (double& value : (arrays["weights"] = detail.weights.array()).values)
+      value = one.setup->backend.float64 ? value : static_cast<float>(value);
+  }
+  if (!arrays.empty()) arrays["rate"] = {{}, {one.setup->scene.rate}};
+  return arrays;
+}
+
 void export_model(const Case& one, const Detail& detail, const ResultFolder& folder) {
   const bool float64 = one.setup->backend.float64;
   const double rate = one.setup->scene.rate;
   if (!detail.estimate.values.empty())
     io::write_mat(folder.stage("online-estimate.mat"), "paths", {detail.estimate.array(), rate});
-  NamedArrays arrays = detail.parameters;
+  const NamedArrays arrays = model_arrays(one, detail);
   if (const FirMatrix& weights = detail.weights; !weights.values.empty()) {
-    Array& array = arrays["weights"] = weights.array();
-    for (double& value : array.values) value = float64 ? value : static_cast<float>(value);
+    const Array& array = arrays.at("weights");
     io::write_file(folder.stage("weights.npy"), io::format_npy(array, float64));
     io::write_mat(folder.stage("weights.mat"), "weights", {array, rate});
     // The taps of any other model are only a part of it.
@@ -66,12 +78,6 @@ void export_model(const Case& one, const Detail& detail, const ResultFolder& fol
       io::write_file(folder.stage("weights.h"), caveats(one) + c_header(weights, rate, float64));
   }
   if (arrays.empty()) return;
-  if (!detail.parameters.empty()) {
-    arrays.merge(SavedConditions{one.setup->filter.taps, one.reference_shift,
-                                 one.experiment.offsets != "keep"}
-                     .arrays());
-  }
-  arrays["rate"] = {{}, {rate}};
   io::write_file(folder.stage("weights.pt"), format_torch_file(arrays, float64));
   if (!detail.fuzzy_systems.empty() && detail.fuzzy_systems[0].stands_alone) {
     io::write_file(folder.stage("model.fis"), io::format_fis(detail.fuzzy_systems[0]));

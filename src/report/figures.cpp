@@ -18,16 +18,12 @@ namespace {
 constexpr Index kMostLines = 16;
 constexpr int kGrey = 7;
 
-// What d and e are called.
-std::string signal_name(const Case& one, bool before) {
-  if (one.experiment.job == "anc") return before ? "control off" : "control on";
-  return before ? "mixture" : "output";
-}
-
 Plot waveform(const Case& one, const Sketch& sketch) {
   Plot plot{"waveform", "Waveforms of " + mic_name(one, 0), "Time (s)", "Amplitude"};
   for (const Index column : {0, 2}) {
-    Series band{.label = signal_name(one, column == 0), .x = {}, .colour = column == 0 ? kGrey : 0};
+    Series band{.label = column == 0 ? one.job->disturbance_name : one.job->error_name,
+                .x = {},
+                .colour = column == 0 ? kGrey : 0};
     for (Index row = 0; row < sketch.envelope.frames; ++row) {
       band.x.push_back(seconds_of(one, row * sketch.width));
       band.low.push_back(sketch.envelope(row, column));
@@ -52,7 +48,7 @@ Series curve_of(const Case& one, const Outcome& outcome) {
 }
 
 // The best cases on one set of inputs.
-Plot learning_curves(const Result& result, std::span<const Index> ranked, size_t number) {
+Plot learning_curves(const StudyResult& result, std::span<const Index> ranked, size_t number) {
   const Case& best = result.cases[ranked[0]];
   Plot plot{number == 1 ? "learning-curve" : fmt::format("learning-curve-{}", number),
             "Learning curve", "Time (s)", curve_name(best) + " (dB)"};
@@ -65,7 +61,8 @@ Plot learning_curves(const Result& result, std::span<const Index> ranked, size_t
   for (const Index index : shown) {
     Series& series =
         plot.series.emplace_back(curve_of(result.cases[index], result.outcomes[index]));
-    if (!result.detail && result.outcomes[index].stable_trials() == 0) series.label += " (diverged)";
+    if (!result.detail && result.outcomes[index].stable_trials() == 0)
+      series.label += " (diverged)";
   }
   std::set<const Outcome*> drawn{nullptr};
   for (const Index index : shown) {
@@ -79,7 +76,7 @@ Plot learning_curves(const Result& result, std::span<const Index> ranked, size_t
   return plot;
 }
 
-std::vector<Plot> comparison_figures(const Result& result) {
+std::vector<Plot> comparison_figures(const StudyResult& result) {
   constexpr size_t kMostGroups = 8;
   const std::vector<Index> order = ranking(result);
   std::vector<std::span<const Index>> groups;
@@ -151,7 +148,9 @@ Plot spectra(const Case& one, const Sketch& sketch) {
         welch_spectrum(*signal, std::min<Index>(1024, signal->frames / 16));
     const double bin_hertz = rate / 2 / static_cast<double>(powers.size());
     const bool off = signal == &sketch.disturbance;
-    Series series{.label = signal_name(one, off), .x = {}, .colour = off ? kGrey : 0};
+    Series series{.label = off ? one.job->disturbance_name : one.job->error_name,
+                  .x = {},
+                  .colour = off ? kGrey : 0};
     for (size_t bin = 0; bin < powers.size(); ++bin) {
       series.x.push_back((static_cast<double>(bin) + 0.5) * bin_hertz);
       series.y.push_back(decibels(powers[bin], bin_hertz));
@@ -187,7 +186,7 @@ Plot weights_plot(const FirMatrix& weights) {
 
 }  // namespace
 
-std::vector<Plot> figures(const Result& result) {
+std::vector<Plot> figures(const StudyResult& result) {
   std::vector<Plot> plots = comparison_figures(result);
   if (!result.detail) return plots;
   const Case& one = result.cases[0];

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "antiphase/experiment/study.hpp"
 #include "report/plot.hpp"
+#include "study/study.hpp"
 
 namespace antiphase::report {
 
 /// The plots of a result: one case in detail, or several overlaid.
-std::vector<Plot> figures(const Result& result);
+std::vector<Plot> figures(const StudyResult& result);
 
 }  // namespace antiphase::report

@@ -12,83 +12,13 @@
 namespace antiphase::report {
 namespace {
 
-std::string timing(const Case& one, const Result& result) {
+std::string timing(const Case& one, const StudyResult& result) {
   const Backend& backend = one.setup->backend;
   const double signal = seconds_of(one, result.outcomes[0].scores[0].frames * one.trials());
   return fmt::format("The {} engine took {:.3g} s on the {} in {}: {:.{}f} times real time.",
                      backend.engine_name(), result.seconds, backend.on_gpu() ? "GPU" : "CPU",
                      one.experiment.precision, signal / result.seconds,
                      signal < 10 * result.seconds ? 2 : 0);
-}
-
-std::string scoring_span(const Case& one, const Outcome& outcome) {
-  const Index from = outcome.layout.scored_from;
-  return (from == 0 ? "Over the whole run"
-                    : fmt::format("From {:.4g} s on", seconds_of(one, from))) +
-         (one.trials() > 1 ? fmt::format(", averaged over {}", counted(one.trials(), "trial"))
-                           : "");
-}
-
-void add_echo_findings(const Case& one, const Outcome& outcome, std::vector<std::string>& lines) {
-  const Settling settling = Settling::of(one, outcome);
-  const std::string settles =
-      settling.learnt ? fmt::format(" It settles in {:.3g} s.", settling.seconds) : "";
-  const Energies scored = outcome.pooled().scored;
-  if (one.setup->scene.has_clean) {
-    const std::string snr = scored.clean > 0 ? fmt::format("SNR from {:.2f} to {:.2f} dB",
-                                                           scored.snr_in_db(), scored.snr_out_db())
-                                             : "no SNR since the clean signal is silent";
-    lines.push_back(fmt::format("{}: ERLE {:.2f} dB, {}, MSE {:.3g}.{}", scoring_span(one, outcome),
-                                scored.erle_db(), snr, scored.mse(), settles));
-  } else {
-    lines.push_back(fmt::format("{}: the output's mean square is {:.3g}.{}",
-                                scoring_span(one, outcome), scored.mse(), settles));
-    lines.emplace_back(
-        "Without --clean only the fall in power is known. It is the ERLE while the echo is alone, "
-        "and less "
-        "when the wanted signal is there too. SNR, and harm to that signal, cannot be known.");
-  }
-  if (one.latency() > 0)
-    lines.push_back(
-        fmt::format("Latency, if it ran live: {:.0f} ms.", 1000 * seconds_of(one, one.latency())));
-}
-
-void add_control_findings(const Case& one, const Outcome& outcome,
-                          std::vector<std::string>& lines) {
-  const Score pooled = outcome.pooled();
-  if (outcome.layout.scored_from > 0)
-    lines.push_back(
-        fmt::format("{}: {:.2f} dB.", scoring_span(one, outcome), pooled.scored.reduction_db()));
-  lines.push_back(
-      fmt::format("Control effort: the RMS of an output is {:.3g}.",
-                  std::sqrt(pooled.effort / static_cast<double>(one.setup->filter.sources()))));
-  const auto& modelling = one.setup->filter.modelling;
-  if (modelling && modelling->waiting_frames() > outcome.layout.last_from) {
-    lines.emplace_back(
-        "The run ended about when control could start, or before. Give it more --seconds.");
-  } else if (std::abs(pooled.last.reduction_db()) < 0.2 && one.takes_step()) {
-    lines.emplace_back(
-        "It learnt next to nothing. Check the sign and the delay of the secondary-path estimate, "
-        "that the taps "
-        "reach past the primary path's delay, and the step.");
-  }
-}
-
-// Arrivals are known to a sample or two, so a margin that small counts as none.
-std::string margin_finding(const Case& one, const Outcome& outcome) {
-  const std::optional<Index> margin = one.inputs->causal_margin;
-  if (!margin)
-    return "Causal margin: unknown, since the recording shows no single clear delay. Tones alone "
-           "cannot show one.";
-  std::string line = fmt::format("Causal margin: {:.4g} ms ({}).", 1000 * seconds_of(one, *margin),
-                                 counted(*margin, "sample"));
-  if (*margin > 2 || outcome.pooled().last.reduction_db() > 30) return line;
-  return line +
-         " The anti-noise has no time to get ahead of the noise, so only what can be predicted, "
-         "such as tones, is cancelled. That is the limit here, not the algorithm: " +
-         (one.experiment.control == "feedback"
-              ? "add a reference microphone, or cut the latency."
-              : "move the reference upstream, or cut the latency.");
 }
 
 std::string recovery_finding(const Settling::Change& change) {
@@ -123,7 +53,12 @@ std::string bound_finding(const Case& one, const Outcome& outcome, const Outcome
                                          gap > 0 ? "short of" : "ahead of"));
 }
 
-void add_single_findings(const Result& result, std::vector<std::string>& lines) {
+void add_limit_finding(const Case& one, const Outcome& outcome, std::vector<std::string>& lines) {
+  const std::string line = one.job->limit_finding(one, outcome);
+  if (!line.empty() && std::ranges::count(lines, line) == 0) lines.push_back(line);
+}
+
+void add_single_findings(const StudyResult& result, std::vector<std::string>& lines) {
   const Case& one = result.cases[0];
   const Outcome& outcome = result.outcomes[0];
   const double last = outcome.pooled().last.reduction_db();
@@ -140,16 +75,12 @@ void add_single_findings(const Result& result, std::vector<std::string>& lines) 
           one.takes_step()
               ? "The run ends louder than it would with no filter. Try a smaller --step."
               : "The run ends louder than it would with no filter.");
-    if (one.experiment.job == "cancel") {
-      add_echo_findings(one, outcome, lines);
-    } else {
-      add_control_findings(one, outcome, lines);
-    }
+    std::ranges::move(one.job->findings(one, outcome), std::back_inserter(lines));
     if (const auto change = Settling::of(one, outcome).change)
       lines.push_back(recovery_finding(*change));
     if (result.bounds[0]) lines.push_back(bound_finding(one, outcome, *result.bounds[0]));
   }
-  if (one.experiment.job == "anc") lines.push_back(margin_finding(one, outcome));
+  add_limit_finding(one, outcome, lines);
   if (const auto misalignment = estimate_misalignment_db(result))
     lines.push_back(fmt::format("The learnt estimate is {:.1f} dB from the true secondary paths.",
                                 *misalignment));
@@ -164,6 +95,14 @@ void add_single_findings(const Result& result, std::vector<std::string>& lines) 
 
 }  // namespace
 
+std::string scoring_span(const Case& one, const Outcome& outcome) {
+  const Index from = outcome.layout.scored_from;
+  return (from == 0 ? "Over the whole run"
+                    : fmt::format("From {:.4g} s on", seconds_of(one, from))) +
+         (one.trials() > 1 ? fmt::format(", averaged over {}", counted(one.trials(), "trial"))
+                           : "");
+}
+
 std::string describe_filter(const Case& one) {
   const FilterSpec& filter = one.setup->filter;
   std::vector<std::string> parts{filter.model.name(),
@@ -171,13 +110,13 @@ std::string describe_filter(const Case& one) {
   for (const auto& regularizer : filter.regularizers) parts.push_back(regularizer.name());
   parts.push_back(filter.frozen ? "frozen" : filter.optimizer.name());
   if (filter.schedule) parts.push_back(filter.schedule->name() + " schedule");
-  return fmt::format("{} ({}); {} x {} x {}, {}, block {}", one.experiment.algorithm,
+  return fmt::format("{} ({}); {} x {} x {}, {}, block {}", one.algorithm->info.name,
                      fmt::join(parts, ", "), counted(filter.references, "reference"),
                      counted(filter.sources(), "source"), counted(filter.mics(), "mic"),
                      counted(filter.taps, "tap"), filter.block);
 }
 
-std::vector<std::string> findings(const Result& result) {
+std::vector<std::string> findings(const StudyResult& result) {
   std::vector<std::string> lines;
   if (result.detail) {
     add_single_findings(result, lines);
@@ -185,11 +124,8 @@ std::vector<std::string> findings(const Result& result) {
     lines.push_back(fmt::format("{}: {} cases took {:.3g} s.",
                                 scoring_span(result.cases[0], result.outcomes[0]),
                                 result.cases.size(), result.seconds));
-    for (size_t index = 0; index < result.cases.size() && result.cases[0].experiment.job == "anc";
-         ++index) {
-      const std::string line = margin_finding(result.cases[index], result.outcomes[index]);
-      if (std::ranges::count(lines, line) == 0 && lines.size() < 8) lines.push_back(line);
-    }
+    for (size_t index = 0; index < result.cases.size() && lines.size() < 8; ++index)
+      add_limit_finding(result.cases[index], result.outcomes[index], lines);
   }
   if (const auto& code = result.exported_c) {
     lines.push_back(
@@ -212,7 +148,7 @@ std::vector<std::string> findings(const Result& result) {
   return lines;
 }
 
-std::string divergence_message(const Result& result) {
+std::string divergence_message(const StudyResult& result) {
   if (!result.detail) return "Every case diverged. Try smaller steps, or leave --step out.";
   const Case& one = result.cases[0];
   const Outcome& outcome = result.outcomes[0];

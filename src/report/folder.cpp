@@ -17,15 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Every file that a result can have. Nothing else in the folder is ever touched.
-const char* result_names(const std::string& job) {
-  if (job == "identify")
-    return R"(summary\.json|report\.html|paths\.mat|(impulse|frequency)-responses\.svg)";
-  return R"(summary\.json|error\.(wav|csv)|weights\.(npy|mat|pt|h)|model\.fis|filter\.[ch]|online-estimate\.mat|)"
-         R"((curve|results)\.csv|report\.html|experiment\.toml|)"
-         R"((waveform|learning-curve|per-second|spectra|weights|snr|mse|memberships)(-\d)?\.svg)";
-}
-
 io::Path staging_of(const Checkpoint& checkpoint) { return checkpoint.folder() / "staged"; }
 
 // Makes the folder, and says whether it is new.
@@ -48,10 +39,11 @@ io::Path claim(const io::Path& wanted, const std::string& job, bool& created) {
 
 }  // namespace
 
-ResultFolder::ResultFolder(const io::Path& folder, const std::string& job, bool shared)
+ResultFolder::ResultFolder(const io::Path& folder, const std::string& job, bool shared,
+                           const char* names)
     : folder_(claim(folder, job, created_)),
       checkpoint_(folder_ / "checkpoint"),
-      names_(result_names(job)),
+      names_(names),
       lock_(open(folder_.c_str(), O_RDONLY | O_CLOEXEC)) {
   if (flock(lock_, (shared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     close(lock_);
@@ -117,6 +109,11 @@ void ResultFolder::commit() const {
     fs::rename(staging / name, folder_ / name);
   io::sync_to_disk(folder_);
   checkpoint_.remove();
+}
+
+std::string shell_word(const std::string& text) {
+  if (text.find_first_of(" \t'\"\\$`&|;<>()*?[]{}#~!") == std::string::npos) return text;
+  return "'" + std::regex_replace(text, std::regex("'"), "'\\''") + "'";
 }
 
 }  // namespace antiphase::report

@@ -7,15 +7,23 @@
 
 namespace antiphase::report {
 
-/// The folder of a result. While the study runs, it holds a checkpoint. Result files are staged
-/// inside that and moved up when all are whole, so a failed run leaves neither half a result nor
-/// damage to an earlier one.
+/// Every file that the result of a study can have, as a regular expression.
+inline constexpr const char* kStudyFiles =
+    R"(summary\.json|error\.(wav|csv)|weights\.(npy|mat|pt|h)|model\.fis|filter\.[ch]|online-estimate\.mat|)"
+    R"((curve|results)\.csv|report\.html|experiment\.toml|)"
+    R"((waveform|learning-curve|per-second|spectra|weights|snr|mse|memberships)(-\d)?\.svg)";
+
+/// The folder of a result. While the study runs, it holds a checkpoint. StudyResult files are
+/// staged inside that and moved up when all are whole, so a failed run leaves neither half a result
+/// nor damage to an earlier one.
 class ResultFolder {
  public:
   /// Refuses a folder that cannot be written. An empty `folder` takes the next free
   /// results/JOB-NNN.
   /// It also refuses one that another process is working in, unless both are `shared` shards.
-  ResultFolder(const io::Path& folder, const std::string& job, bool shared);
+  /// No file in it is ever touched but those that `names` matches.
+  ResultFolder(const io::Path& folder, const std::string& job, bool shared,
+               const char* names = kStudyFiles);
   ~ResultFolder();
   ResultFolder(const ResultFolder&) = delete;
   ResultFolder& operator=(const ResultFolder&) = delete;
@@ -41,5 +49,8 @@ class ResultFolder {
   std::regex names_;
   int lock_;
 };
+
+/// The text as one word of a shell command.
+std::string shell_word(const std::string& text);
 
 }  // namespace antiphase::report

@@ -57,7 +57,7 @@ std::string whole_page(const char* heading, const std::string& body) {
   return kHead + element("h1", heading) + body + "</body>\n</html>\n";
 }
 
-std::string page_html(const Result& result, const std::vector<Plot>& plots,
+std::string page_html(const StudyResult& result, const std::vector<Plot>& plots,
                       const std::string& plan) {
   std::string html;
   if (result.detail) html += element("p", describe_filter(result.cases[0]));
@@ -68,9 +68,8 @@ std::string page_html(const Result& result, const std::vector<Plot>& plots,
   html += result.detail ? figures_html(plots) + results : results + figures_html(plots);
   if (result.detail && !result.detail->fuzzy_systems.empty())
     html += rules_table(result.detail->fuzzy_systems).html();
-  return whole_page(
-      result.cases[0].experiment.job == "anc" ? "Active noise control" : "Echo cancellation",
-      html + element("h2", "Settings") + element("pre", plan));
+  return whole_page(result.cases[0].job->title.c_str(),
+                    html + element("h2", "Settings") + element("pre", plan));
 }
 
 }  // namespace antiphase::report

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "antiphase/experiment/study.hpp"
 #include "report/plot.hpp"
+#include "study/study.hpp"
 
 namespace antiphase::report {
 
@@ -10,7 +10,7 @@ std::string figures_html(const std::vector<Plot>& plots);
 std::string whole_page(const char* heading, const std::string& body);
 
 /// report.html: one page that loads nothing else. `plan` is the text of the experiment file.
-std::string page_html(const Result& result, const std::vector<Plot>& plots,
+std::string page_html(const StudyResult& result, const std::vector<Plot>& plots,
                       const std::string& plan);
 
 }  // namespace antiphase::report

@@ -76,7 +76,7 @@ Settling Settling::of(const Case& one, const Outcome& outcome) {
   std::optional<Index> change_frame;
   if (sound && planned) {
     if (scene.change_at / point + 1 < std::ssize(curve)) change_frame = scene.change_at;
-  } else if (sound && (scene.has_clean || one.experiment.job == "anc")) {
+  } else if (sound && (scene.has_clean || one.job->cancels_everything)) {
     // Without the clean signal, every word of the near talker would look like a change.
     if (const auto fall = sharp_fall(curve, width)) change_frame = *fall * point;
   }

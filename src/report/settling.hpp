@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "antiphase/experiment/study.hpp"
+#include "study/study.hpp"
 
 namespace antiphase::report {
 

@@ -26,14 +26,6 @@ void add_breakdown(Json& json, const Outcome& outcome) {
   }
 }
 
-void add_timing(Json& json, const Case& one) {
-  json["latency_ms"] = 1000 * seconds_of(one, one.latency());
-  json["reference_shift"] = one.reference_shift;
-  if (!one.alignment) return;
-  json["delay_ms"] = 1000 * one.alignment->delay / one.setup->scene.rate;
-  if (one.alignment->drift_is_confirmed) json["drift_ppm"] = 1e6 * one.alignment->drift;
-}
-
 void add_settling(Json& json, const Settling& settling) {
   json["convergence_seconds"] = settling.seconds;
   if (!settling.change) return;
@@ -48,10 +40,10 @@ Json bound_json(const Case& one, const Outcome& bound) {
   return json;
 }
 
-Json case_json(const Result& result, Index index) {
+Json case_json(const StudyResult& result, Index index) {
   const Case& one = result.cases[index];
   const Outcome& outcome = result.outcomes[index];
-  const Experiment& experiment = one.experiment;
+  const Experiment experiment = one.settled();
   const Setup& setup = *one.setup;
   Json json{{"name", one.name},
             {"algorithm", experiment.algorithm},
@@ -74,11 +66,10 @@ Json case_json(const Result& result, Index index) {
   for (const Metric& metric : metrics(one)) json[metric.key] = metric.of(outcome.pooled());
   add_settling(json, Settling::of(one, outcome));
   json["scored_from_seconds"] = seconds_of(one, outcome.layout.scored_from);
-  if (experiment.job == "cancel") add_timing(json, one);
+  for (const auto& [key, figure] : one.job->figures(one))
+    std::visit([&entry = json[key]](auto value) { entry = value; }, figure);
   json["seconds_per_entry"] = seconds_of(one, outcome.layout.segment);
   add_breakdown(json, outcome);
-  if (const auto margin = one.inputs->causal_margin)
-    json["causal_margin_ms"] = 1000 * seconds_of(one, *margin);
   if (result.bounds[index]) json["bound"] = bound_json(one, *result.bounds[index]);
   const Score* diverged = outcome.first_diverged();
   json["diverged"] = diverged != nullptr;
@@ -109,10 +100,6 @@ Json case_json(const Result& result, Index index) {
 
 }  // namespace
 
-std::string Metric::text(double value) const {
-  return key.ends_with("_db") ? fmt::format("{:.2f}", value) : fmt::format("{:.3g}", value);
-}
-
 std::vector<Metric> metrics(const Case& one) {
   std::vector<Metric> list{{"reduction_db", "reduction dB",
                             [](const Score& score) { return score.whole.reduction_db(); }}};
@@ -131,16 +118,11 @@ std::vector<Metric> metrics(const Case& one) {
   }
   list.push_back({"final_reduction_db", "at the end dB",
                   [](const Score& score) { return score.last.reduction_db(); }});
-  if (one.experiment.job == "anc") {
-    list.push_back(
-        {"output_power", "output power", [](const Score& score) { return score.effort; }});
-  } else {
-    list.push_back({"mse", "MSE", [](const Score& score) { return score.scored.mse(); }});
-  }
+  list.push_back(one.job->last_metric);
   return list;
 }
 
-std::vector<Index> ranking(const Result& result) {
+std::vector<Index> ranking(const StudyResult& result) {
   std::map<const Inputs*, size_t> groups;
   std::vector<std::tuple<size_t, double, double>> keys;
   for (size_t index = 0; index < result.cases.size(); ++index) {
@@ -190,11 +172,10 @@ std::string mic_name(const Case& one, Index mic) {
 }
 
 std::string curve_name(const Case& one) {
-  if (one.setup->scene.has_clean) return "ERLE";
-  return one.experiment.job == "anc" ? "Noise reduction" : "Reduction";
+  return one.setup->scene.has_clean ? "ERLE" : one.job->reduction_name;
 }
 
-std::optional<double> estimate_misalignment_db(const Result& result) {
+std::optional<double> estimate_misalignment_db(const StudyResult& result) {
   if (!result.detail || result.detail->estimate.values.empty()) return std::nullopt;
   const Scene& scene = result.cases[0].setup->scene;
   const bool changed =
@@ -203,7 +184,7 @@ std::optional<double> estimate_misalignment_db(const Result& result) {
                          changed ? *scene.later_secondary : scene.secondary);
 }
 
-std::string summary_json(const Result& result) {
+std::string summary_json(const StudyResult& result) {
   Json json{{"format", kSummaryFormat}, {"job", result.cases[0].experiment.job}};
   // A comparison has the figures of its first-ranked case at the top, and all cases below.
   const std::vector<Index> order = ranking(result);

@@ -4,30 +4,19 @@
 #include <string>
 #include <vector>
 
-#include "antiphase/experiment/study.hpp"
+#include "study/study.hpp"
 
 /// The figures of a result, which the terminal, the page and the files all take from here.
 namespace antiphase::report {
 
 inline constexpr int kSummaryFormat = 1;
 
-/// One figure of merit of a trial.
-struct Metric {
-  /// Its name in JSON and CSV.
-  std::string key;
-  /// Its name in tables.
-  std::string label;
-  double (*of)(const Score&);
-
-  std::string text(double value) const;
-};
-
 /// The figures that a case has.
 std::vector<Metric> metrics(const Case& one);
 
 /// The cases' indices from best to worst: by their trials that diverged, then by their score.
 /// Cases on different inputs are ranked apart, one group after another.
-std::vector<Index> ranking(const Result& result);
+std::vector<Index> ranking(const StudyResult& result);
 
 /// The middle of a point of the learning curve, and the end of a segment.
 double point_seconds(const Case& one, const Outcome& outcome, Index point);
@@ -44,9 +33,9 @@ std::string mic_name(const Case& one, Index mic);
 std::string curve_name(const Case& one);
 
 /// How far the Ŝ that a single case has learnt is from the true path.
-std::optional<double> estimate_misalignment_db(const Result& result);
+std::optional<double> estimate_misalignment_db(const StudyResult& result);
 
 /// The contents of summary.json.
-std::string summary_json(const Result& result);
+std::string summary_json(const StudyResult& result);
 
 }  // namespace antiphase::report

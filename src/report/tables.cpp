@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "study/plan_file.hpp"
 #include "report/settling.hpp"
 #include "report/summary.hpp"
+#include "study/plan_file.hpp"
 
 namespace antiphase::report {
 namespace {
@@ -21,6 +21,11 @@ void add_once(std::vector<T>& list, const T& item) {
 
 std::string db_text(const Energies& energies) { return fmt::format("{:.1f}", energies.erle_db()); }
 std::string exact(double value) { return fmt::format("{}", value); }
+
+std::string metric_text(const Metric& metric, const Score& score) {
+  return fmt::format(fmt::runtime(metric.key.ends_with("_db") ? "{:.2f}" : "{:.3g}"),
+                     metric.of(score));
+}
 
 Table seconds_table(const Case& one, const Outcome& outcome, const Outcome* bound,
                     Index most_rows) {
@@ -60,7 +65,7 @@ Table seconds_table(const Case& one, const Outcome& outcome, const Outcome* boun
 }
 
 // The metrics of all cases, each once.
-std::vector<Metric> all_metrics(const Result& result) {
+std::vector<Metric> all_metrics(const StudyResult& result) {
   std::vector<Metric> all;
   for (const Case& one : result.cases) {
     for (const Metric& metric : metrics(one)) {
@@ -84,11 +89,11 @@ std::string recovery_text(const Settling& settling) {
   return seconds ? fmt::format("{:.3g}", *seconds) : "never";
 }
 
-bool has_bounds(const Result& result) {
+bool has_bounds(const StudyResult& result) {
   return std::ranges::count(result.bounds, nullptr) < std::ssize(result.bounds);
 }
 
-Table ranked_table(const Result& result, Index most_rows) {
+Table ranked_table(const StudyResult& result, Index most_rows) {
   Table table{"Cases, best first", {"rank", "case", "engine", "step"}, {}, 3};
   const std::vector<Metric> shown = all_metrics(result);
   for (const Metric& metric : shown) table.header.push_back(metric.label);
@@ -114,7 +119,7 @@ Table ranked_table(const Result& result, Index most_rows) {
     Row row{std::to_string(rank), one.name, one.setup->backend.engine_name(),
             one.takes_step() ? fmt::format("{:g}", one.step()) : ""};
     for (const Metric& metric : shown)
-      row.push_back(outcome.stable_trials() > 0 ? metric.text(metric.of(outcome.pooled())) : "");
+      row.push_back(outcome.stable_trials() > 0 ? metric_text(metric, outcome.pooled()) : "");
     if (const auto& bound = result.bounds[index]; has_bounds(result))
       row.push_back(bound ? fmt::format("{:.2f}", bound->pooled().scored.erle_db()) : "");
     const Settling& settling = settlings[index];
@@ -150,13 +155,13 @@ std::vector<std::string> notes(const std::vector<Case>& cases) {
   return all;
 }
 
-Table results_table(const Result& result, Index most_rows) {
+Table results_table(const StudyResult& result, Index most_rows) {
   return result.detail
              ? seconds_table(result.cases[0], result.outcomes[0], result.bounds[0].get(), most_rows)
              : ranked_table(result, most_rows);
 }
 
-Table curve_table(const Result& result) {
+Table curve_table(const StudyResult& result) {
   Table table{"", {"seconds", "reduction_db", "disturbance_power", "error_power", "spread_db"}};
   const bool has_clean =
       std::ranges::any_of(result.cases, [](const Case& one) { return one.setup->scene.has_clean; });
@@ -183,9 +188,9 @@ Table curve_table(const Result& result) {
   return table;
 }
 
-Table trials_table(const Result& result) {
-  const std::vector<const Setting*> varying =
-      varying_settings({result.cases.begin(), result.cases.end()});
+Table trials_table(const StudyResult& result) {
+  const std::vector<NamedExperiment> experiments = settled(result.cases);
+  const std::vector<const Setting*> varying = varying_settings(experiments);
   const std::vector<Metric> shown = all_metrics(result);
   Table table{"", {"case"}};
   for (const Setting* setting : varying) table.header.push_back(setting->name);
@@ -195,7 +200,8 @@ Table trials_table(const Result& result) {
     const Case& one = result.cases[index];
     for (const Score& score : result.outcomes[index].scores) {
       Row& row = table.rows.emplace_back(Row{one.name});
-      for (const Setting* setting : varying) row.push_back(setting->get(one.experiment));
+      for (const Setting* setting : varying)
+        row.push_back(setting->get(experiments[index].experiment));
       row.insert(row.end(), {std::to_string(score.trial), score.diverged ? "true" : "false",
                              std::to_string(score.frames)});
       for (const Metric& metric : shown)

@@ -2,13 +2,13 @@
 
 #include <fmt/ranges.h>
 
-#include "study/plan_file.hpp"
 #include "io/audio.hpp"
 #include "report/exports.hpp"
 #include "report/figures.hpp"
 #include "report/page.hpp"
 #include "report/summary.hpp"
 #include "report/tables.hpp"
+#include "study/plan_file.hpp"
 
 namespace antiphase::report {
 
@@ -17,18 +17,22 @@ ResultWriter::ResultWriter(const ResultFolder& folder, const Case& first)
       spool_{folder.checkpoint().errors_file(), first.setup->scene.mics(),
              first.setup->backend.float64} {}
 
+Stream ResultWriter::read_errors(Index frames) const {
+  // Errors that this process has just written need no second look.
+  if (!spool_writer_) spool_.require(frames);
+  return spool_.read();
+}
+
 void ResultWriter::write_errors(const Case& one, Index frames) const {
   constexpr Index kChunk = 16384;
   const double rate = one.setup->scene.rate;
-  // Errors that this process has just written need no second look.
-  if (!spool_writer_) spool_.require(frames);
+  const Stream read = read_errors(frames);
   io::WavWriter audio(folder_.stage("error.wav"), frames, spool_.channels, rate);
   std::optional<io::FileWriter> table;
   if (std::vector<std::string> header = one.inputs->columns; !header.empty()) {
     header.insert(header.begin(), "seconds");
     table.emplace(folder_.stage("error.csv")).write(csv_line(header));
   }
-  const Stream read = spool_.read();
   for (Index start = 0; start < frames; start += kChunk) {
     const Signal chunk = read(std::min(kChunk, frames - start));
     audio.write(chunk);
@@ -41,7 +45,7 @@ void ResultWriter::write_errors(const Case& one, Index frames) const {
   if (table) table->close();
 }
 
-void ResultWriter::finish(const Result& result) {
+void ResultWriter::finish(const StudyResult& result) {
   const auto write = [&](const std::string& name, const std::string& bytes) {
     io::write_file(folder_.stage(name), bytes);
   };
@@ -54,7 +58,7 @@ void ResultWriter::finish(const Result& result) {
     write("filter.h", result.exported_c->header);
     write("filter.c", result.exported_c->source);
   }
-  const std::string plan = format_plan({result.cases.begin(), result.cases.end()});
+  const std::string plan = format_plan(settled(result.cases));
   const std::vector<Plot> plots = figures(result);
   for (const Plot& plot : plots) write(plot.name + ".svg", plot.svg());
   if (!result.detail || first.trials() > 1) write("results.csv", trials_table(result).csv());

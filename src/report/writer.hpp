@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "antiphase/experiment/study.hpp"
 #include "io/spool.hpp"
 #include "report/folder.hpp"
+#include "study/study.hpp"
 
 namespace antiphase::report {
 
@@ -17,7 +17,9 @@ class ResultWriter : public Observer {
   void begin_errors(Index frames) override { spool_writer_.emplace(spool_, frames); }
   void errors(const Signal& chunk) override { spool_writer_->write(chunk); }
   void secure_errors() override { spool_writer_->secure(); }
-  void finish(const Result& result);
+  /// The first `frames` errors, with those from before a resumption. Call it before `finish`.
+  Stream read_errors(Index frames) const;
+  void finish(const StudyResult& result);
 
  private:
   void write_errors(const Case& one, Index frames) const;

@@ -33,7 +33,7 @@ double step_products(const FilterSpec& filter, Index runs) {
 }  // namespace
 
 bool batches_steps(const FilterSpec& filter) {
-  return !filter.optimizer.type->sets_its_own_rate && !filter.model.type->in_subbands;
+  return !filter.optimizer.type->sets_its_own_rate && filter.model.type->batches_steps;
 }
 
 // Under a scheduler they are fewer than the machine has.
@@ -58,22 +58,22 @@ Backend choose_backend(const Experiment& experiment, const Setup& setup, const W
     backend.engine = Engine::kKernel;
   if (!workload.gpu || experiment.device == "cpu" || wanted == "compiled") return backend;
 
-  const std::string cuda_gap = workload.gpu->has_kernel
-                                   ? cuda_kernel().why_unsupported(task)
-                                   : "this build has none (it needs ANTIPHASE_CUDA)";
-  if (wants_cuda && wanted == "kernel" && !cuda_gap.empty())
-    refuse("The CUDA kernel cannot run this: {}. Use --engine auto.", cuda_gap);
+  const std::string why_no_cuda_kernel = workload.gpu->has_kernel
+                                             ? cuda_kernel().why_unsupported(task)
+                                             : "this build has none (it needs ANTIPHASE_CUDA)";
+  if (wants_cuda && wanted == "kernel" && !why_no_cuda_kernel.empty())
+    refuse("The CUDA kernel cannot run this: {}. Use --engine auto.", why_no_cuda_kernel);
   // With both, the engine that is compared with autograd on the GPU may be on the CPU.
   const bool to_autograd =
-      !both && !cuda_gap.empty() &&
+      !both && !why_no_cuda_kernel.empty() &&
       (wants_cuda || (wanted == "auto" && backend.engine == Engine::kCompiled));
 
   const Index runs = experiment.online_modelling   ? 1
                      : batches_steps(setup.filter) ? workload.runs
-                                                   : experiment.trials.value_or(1);
+                                                   : workload.trials;
   const bool gains = backend.is_eager() || to_autograd
                          ? step_products(setup.filter, runs) >= kLeastStepProducts
-                         : cuda_gap.empty() && runs >= kLeastKernelRuns;
+                         : why_no_cuda_kernel.empty() && runs >= kLeastKernelRuns;
   if (!wants_cuda && !gains) {
     notes.push_back(fmt::format("It runs on the CPU, since it is unlikely to gain from the {}.",
                                 workload.gpu->name));
@@ -82,13 +82,13 @@ Backend choose_backend(const Experiment& experiment, const Setup& setup, const W
   notes.push_back(fmt::format("It runs on the {}.", workload.gpu->name));
   backend.device = "cuda";
   if (to_autograd) backend.engine = Engine::kAutograd;
-  backend.cuda_kernel = backend.engine == Engine::kKernel && cuda_gap.empty();
+  backend.cuda_kernel = backend.engine == Engine::kKernel && why_no_cuda_kernel.empty();
   backend.gpu_bytes = workload.gpu->bytes;
   backend.threads = threads_of(experiment);
   return backend;
 }
 
-void confirm_compiling(const Experiment& experiment, bool comparison, Setup& setup,
+void confirm_compiling(const Experiment& experiment, Index trials, bool comparison, Setup& setup,
                        std::vector<std::string>& notes) {
   if (setup.backend.engine == Engine::kKernel && LossSlope::is_needed(setup.filter)) {
     if (const std::string reason = LossSlope(setup.filter).why_eager(); !reason.empty())
@@ -98,7 +98,7 @@ void confirm_compiling(const Experiment& experiment, bool comparison, Setup& set
   if (setup.backend.engine != Engine::kCompiled) return;
   const bool automatic = experiment.engine == "auto";
   const CompilePlan plan =
-      plan_compiling(setup.task(), automatic ? experiment.trials : std::nullopt);
+      plan_compiling(setup.task(), automatic ? std::optional(trials) : std::nullopt);
   if (plan.why_eager.empty()) return;
   if (experiment.engine == "both" && !comparison)
     refuse("Only autograd can run this, because {}. Use --engine auto.", plan.why_eager);

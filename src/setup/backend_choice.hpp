@@ -11,6 +11,8 @@ struct Workload {
   /// The trials of all cases that differ from it only in their step.
   Index runs = 1;
   std::optional<Gpu> gpu = {};
+  /// Its own trials.
+  Index trials = runs;
 };
 
 /// Whether runs with different steps can share a batch.
@@ -27,7 +29,7 @@ Backend choose_backend(const Experiment& experiment, const Setup& setup, const W
 /// Once the signals' levels are known: compiles the step of a setup whose engine is the compiled
 /// one. If that fails or does not pay, the engine becomes autograd, and a note says why. In a
 /// `comparison`, `--engine both` accepts that too.
-void confirm_compiling(const Experiment& experiment, bool comparison, Setup& setup,
+void confirm_compiling(const Experiment& experiment, Index trials, bool comparison, Setup& setup,
                        std::vector<std::string>& notes);
 
 /// Refuses a run, or its bound, that would not fit in memory.

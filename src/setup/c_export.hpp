@@ -1,7 +1,7 @@
 #pragma once
 
-#include "setup/case.hpp"
 #include "processors/export_c.hpp"
+#include "setup/case.hpp"
 
 namespace antiphase {
 

@@ -1,58 +1,58 @@
 #include "setup/case.hpp"
 
+#include <algorithm>
+
 #include <map>
-#include <set>
 
 #include "antiphase/core/error.hpp"
 #include "core/limits.hpp"
 #include "core/parallel.hpp"
 #include "core/stopwatch.hpp"
-#include "core/subbands.hpp"
 #include "dsp/weighting.hpp"
 #include "setup/backend_choice.hpp"
 #include "setup/c_export.hpp"
-#include "jobs/cancel/echo_timing.hpp"
 #include "setup/filter_choice.hpp"
 #include "setup/offset_choice.hpp"
 #include "setup/reference_levels.hpp"
 #include "setup/rehearsal.hpp"
 #include "setup/step_search.hpp"
 #include "setup/training_choice.hpp"
-#include "jobs/anc/trials.hpp"
-#include "setup/validation.hpp"
 #include "signals/survey.hpp"
+#include "simulation/operation_threads.hpp"
 
 namespace antiphase {
 namespace {
 
 constexpr double kRelativeEps = 1e-3;
 
-bool shapes_inputs(const Setting& setting) {
-  return setting.group == "Inputs" || setting.group == "Rig" || setting.name == "seed";
-}
-
-// The values of the settings that `matters` picks, as a key to what was worked out from them.
-template <class Predicate>
-std::string key_of(const Experiment& experiment, const Predicate& matters) {
+// The values of the settings that affect this stage or an earlier one, as a key to its work.
+std::string key_of(const Experiment& experiment, Affects stage) {
   std::string key;
   for (const Setting& setting : settings()) {
-    if (matters(setting)) key += setting.get(experiment) + '\n';
+    if (setting.affects > stage) continue;
+    const std::string value = setting.get(experiment);
+    key += value + '\n';
+    // Two cases may give one name to different arrays.
+    if (const InputArray* array = array_named(experiment, value))
+      key += fmt::format("{}\n", fmt::ptr(array));
   }
   return key;
 }
 
-void fill_run_defaults(Experiment& experiment) {
-  if (experiment.engine.empty()) experiment.engine = "auto";
-  if (experiment.device.empty()) experiment.device = "auto";
-  if (experiment.precision.empty()) experiment.precision = "float32";
-  experiment.seed = experiment.seed.value_or(1);
-  experiment.trials = experiment.trials.value_or(1);
+std::string key_without_step(Experiment experiment) {
+  experiment.step.reset();
+  return key_of(experiment, Affects::kRun);
 }
 
-std::string key_without_step(Experiment experiment) {
-  fill_run_defaults(experiment);
-  return key_of(experiment, [](const Setting& setting) { return setting.name != "step"; });
+// Without `--offsets`, whose effect also depends on the model and the signals.
+std::string key_of_files(Experiment experiment) {
+  experiment.offsets.clear();
+  return key_of(experiment, Affects::kInputs);
 }
+
+// Seeds have 32 bits. An odd stride never repeats, and this one, near 2³² over the golden ratio,
+// keeps the trials of small seeds apart.
+Index seed_of_trial(Index seed, Index trial) { return (seed + trial * 0x9E3779B1) & 0xFFFFFFFF; }
 
 // An Ŝ that will be learnt is all zeros. Checkpoints sign the part of S that it can reach instead.
 double estimate_signature(const Setup& setup) {
@@ -85,16 +85,14 @@ class Preparer {
       runs_[key_without_step(wanted.experiment)] += wanted.experiment.trials.value_or(1);
   }
 
-  Case prepare(NamedExperiment wanted) {
-    fill_run_defaults(wanted.experiment);
+  Case prepare(const NamedExperiment& wanted) {
     const std::string key = key_without_step(wanted.experiment);
     if (!cases_.contains(key)) cases_[key] = prepare_anew(wanted.experiment, runs_[key]);
     Case prepared = cases_[key];
-    prepared.name = wanted.name;
+    static_cast<NamedExperiment&>(prepared) = wanted;
     if (prepared.takes_step()) {
-      prepared.experiment.step = wanted.experiment.step;
+      prepared.chosen_step = wanted.experiment.step;
     } else if (wanted.experiment.step) {
-      prepared.experiment.step.reset();
       prepared.notes.push_back(fmt::format("--step has no effect on {}.",
                                            prepared.setup->filter.frozen
                                                ? "frozen weights"
@@ -104,87 +102,58 @@ class Preparer {
   }
 
  private:
-  std::shared_ptr<const Inputs> inputs_for(Experiment& experiment) {
-    const std::string key =
-        key_of(experiment, shapes_inputs) + (can_rectify(experiment) ? "+" : "");
-    if (!inputs_.contains(key)) {
-      const std::string files = key_of(experiment, [](const Setting& setting) {
-        return shapes_inputs(setting) && setting.name != "offsets";
-      });
-      const auto inputs = std::make_shared<const Inputs>(
-          (experiment.job == "anc" ? load_anc : load_cancel)(experiment));
-      // Cases that end up with the same signals hold the same inputs, and so are ranked together.
-      const auto same = distinct_inputs_.try_emplace({files, inputs->offsets.size()}, inputs).first;
-      inputs_[key] = {same->second, experiment};
-    }
-    const auto& [inputs, filled] = inputs_[key];
-    for (const Setting& setting : settings()) {
-      if (shapes_inputs(setting))
-        std::visit([&](auto field) { experiment.*field = filled.*field; }, setting.field);
-    }
-    return inputs;
+  std::shared_ptr<const Inputs> inputs_for(const Case& prepared, const OffsetRule& rule) {
+    const Experiment& request = prepared.experiment;
+    auto& inputs = inputs_[{key_of(request, Affects::kInputs), rule.keep, rule.can_rectify}];
+    if (inputs) return inputs;
+    inputs = std::make_shared<const Inputs>(prepared.job->load(request));
+    // Cases that end up with the same signals hold the same inputs, and so are ranked together.
+    return inputs =
+               distinct_inputs_.try_emplace({key_of_files(request), inputs->offsets.size()}, inputs)
+                   .first->second;
   }
 
   const Survey& survey_of(const Case& prepared, const FilterSpec& filter) {
-    const std::tuple key(prepared.inputs.get(), filter.taps, prepared.experiment.weighting);
+    const std::tuple key(prepared.inputs.get(), filter.taps,
+                         filter.weighting.value_or(FirMatrix()).values);
     if (!surveys_.contains(key))
       surveys_[key] = survey(prepared.inputs->scene, filter.estimate, filter.taps);
     return surveys_[key];
   }
 
-  void align(Case& prepared, Setup& setup) {
-    const Inputs* inputs = prepared.inputs.get();
-    if (inputs->recordings.empty() || !can_align(setup.scene)) {
-      if (prepared.experiment.align == "on")
-        refuse("--align on needs half a second of recorded audio at 4 kHz or more. Leave it out.");
-      return;
-    }
-    const Stopwatch stopwatch;
-    if (!alignments_.contains(inputs))
-      alignments_[inputs] = find_alignment(setup.scene, prepared.loudest);
-    use_alignment(alignments_[inputs], prepared, setup);
-    if (prepared.reference_shift != 0) prepared.search_seconds += stopwatch.seconds();
-  }
-
-  // Lines the reference up, or moves it as a saved model expects, and any starting taps with it.
-  void place_reference(Case& prepared, Setup& setup) {
-    const double starting_energy =
-        setup.filter.initial_taps ? energy(setup.filter.initial_taps->values) : 0;
-    align(prepared, setup);
-    if (const auto saved = saved_conditions(prepared.experiment);
-        saved && saved->reference_shift != 0 && prepared.reference_shift == 0 &&
-        !prepared.inputs->recordings.empty())
-      move_reference(saved->reference_shift, 0, prepared, setup);
-    if (setup.filter.initial_taps)
-      fit_initial_taps(prepared.experiment, starting_energy, setup.filter);
-  }
-
-  Case prepare_anew(const Experiment& wanted, Index runs) {
+  Case prepare_anew(const Experiment& experiment, Index runs) {
     Case prepared;
-    Experiment& experiment = prepared.experiment = wanted;
-    keep_offsets_if_modelled(experiment);
-    prepared.inputs = inputs_for(experiment);
-    prepared.notes = prepared.inputs->notes;
-    Setup setup{
-        prepared.inputs->scene, choose_filter(experiment, *prepared.inputs, prepared.notes), {}};
-    plan_training(experiment, setup);
-    if (prepared.trials() > 1 && !setup.scene.random && !draws_filters(prepared, setup.filter)) {
+    prepared.experiment = experiment;
+    const FilterJob& job = *(prepared.job = &filter_job(experiment.job));
+    const OffsetRule offsets = OffsetRule::of(experiment);
+    prepared.keeps_offsets = offsets.keep;
+    const Inputs& inputs = *(prepared.inputs = inputs_for(prepared, offsets));
+    prepared.notes = inputs.notes;
+    prepared.algorithm = &choose_algorithm(experiment, job, inputs, prepared.notes);
+    Setup setup{inputs.scene, choose_filter(prepared, prepared.notes), {}};
+    plan_training(experiment, inputs, setup);
+    prepared.trial_count = experiment.trials.value();
+    if (prepared.trials() > 1 && !setup.scene.random &&
+        !job.draws_filters(experiment, setup.filter)) {
       prepared.notes.push_back(fmt::format(
           "Nothing in this case is random, so its {} trials would be identical. Only one is run.",
           prepared.trials()));
-      runs /= prepared.trials();
-      experiment.trials = 1;
+      runs /= std::exchange(prepared.trial_count, 1);
     }
-    setup.backend = choose_backend(experiment, setup,
-                                   {runs, experiment.device == "cpu" ? std::nullopt : find_gpu()},
-                                   prepared.notes);
+    setup.backend = choose_backend(
+        experiment, setup,
+        {runs, experiment.device == "cpu" ? std::nullopt : find_gpu(), prepared.trials()},
+        prepared.notes);
     require_memory(experiment, setup);
 
     const Survey& found = survey_of(prepared, setup.filter);
     setup.filter.levels = found.levels;
     prepared.loudest = found.loudest;
     prepared.fingerprint = fingerprint_of(setup, found);
-    place_reference(prepared, setup);
+    const auto& starting_taps = setup.filter.initial_taps;
+    const double starting_energy = starting_taps ? energy(starting_taps->values) : 0;
+    job.place_reference(prepared, setup);
+    if (starting_taps) fit_initial_taps(experiment, starting_energy, setup.filter);
     settle_reference_levels(prepared, setup);
     if (experiment.online_modelling) {
       rehearse_modelling(*experiment.online_modelling, setup);
@@ -192,10 +161,8 @@ class Preparer {
           "Control starts at {:.3g} s, once the secondary paths have been learnt.",
           static_cast<double>(setup.filter.modelling->waiting_frames()) / setup.scene.rate));
     }
-    if (setup.filter.eps) {
-      experiment.eps = setup.filter.eps =
-          experiment.eps.value_or(kRelativeEps * setup.filter.levels.normalizer);
-    }
+    if (setup.filter.eps)
+      setup.filter.eps = experiment.eps.value_or(kRelativeEps * setup.filter.levels.normalizer);
     // Components check their options as they are built: find a mistake before any long work.
     Backend uncompiled = setup.backend;
     if (uncompiled.engine == Engine::kCompiled) uncompiled.engine = Engine::kAutograd;
@@ -208,7 +175,7 @@ class Preparer {
           "The epochs follow the hybrid rule on the squared error, whatever the loss, penalties "
           "and optimizer.");
     }
-    confirm_compiling(experiment, comparison_, setup, prepared.notes);
+    confirm_compiling(experiment, prepared.trials(), comparison_, setup, prepared.notes);
 
     prepared.setup = std::make_shared<const Setup>(std::move(setup));
     if (comparison_ && experiment.export_c == "true")
@@ -219,10 +186,10 @@ class Preparer {
 
   bool comparison_;
   std::map<std::string, Index> runs_;
-  std::map<std::string, std::pair<std::shared_ptr<const Inputs>, Experiment>> inputs_;
+  std::map<std::tuple<std::string, bool, bool>, std::shared_ptr<const Inputs>> inputs_;
   std::map<std::pair<std::string, size_t>, std::shared_ptr<const Inputs>> distinct_inputs_;
-  std::map<std::tuple<const Inputs*, Index, std::string>, Survey> surveys_;
-  std::map<const Inputs*, std::optional<Alignment>> alignments_;
+  std::map<std::tuple<const Inputs*, Index, std::vector<double>>, Survey> surveys_;
+
   std::map<std::string, Case> cases_;
 };
 
@@ -231,16 +198,52 @@ class Preparer {
 Index Case::threads() const { return threads_of(experiment); }
 
 Index Case::latency() const {
-  const Index window =
-      setup->filter.model.type->in_subbands ? Subbands::for_rate(setup->scene.rate).window() : 0;
-  return window + std::max<Index>(-reference_shift, 0);
+  const auto& held_back = setup->filter.model.type->latency;
+  return (held_back ? held_back(setup->filter.sizes(1)) : 0) + std::max<Index>(-reference_shift, 0);
+}
+
+Experiment Case::settled() const {
+  const FilterSpec& filter = setup->filter;
+  Experiment spelled = experiment;
+  for (const auto& [field, value] : inputs->settled) spelled.*field = value;
+  spelled.rate = inputs->scene.rate;
+  spelled.seconds = inputs->seconds;
+  if (keeps_offsets) spelled.offsets = "keep";
+  spelled.algorithm = algorithm->info.name;
+  spelled.model = filter.model.options.spec();
+  spelled.loss = filter.loss.options.spec();
+  spelled.optimizer = filter.optimizer.options.spec();
+  spelled.regularizer =
+      registry::spelled_out(registry::regularizers(), "regularizer", experiment.regularizer);
+  if (filter.schedule) spelled.schedule = filter.schedule->options.spec();
+  if (filter.eps) spelled.eps = filter.eps;
+  spelled.taps = filter.taps;
+  spelled.block = filter.block;
+  spelled.step = chosen_step;
+  spelled.trials = trial_count;
+  return spelled;
+}
+
+std::vector<NamedExperiment> settled(const std::vector<Case>& cases) {
+  std::vector<NamedExperiment> all;
+  all.reserve(cases.size());
+  for (const Case& one : cases) all.push_back({one.name, one.settled()});
+  return all;
+}
+
+Setup setup_of_trial(const Case& one, Index trial) {
+  Setup setup = *one.setup;
+  if (trial > 0 && one.job->draws_filters(one.experiment, setup.filter))
+    one.job->draw_filter(one, seed_of_trial(*one.experiment.seed, trial), setup);
+  return setup;
 }
 
 std::vector<Case> prepare(const std::vector<NamedExperiment>& experiments) {
+  const OperationThreads threads(1);
   std::vector<NamedExperiment> checked = experiments;
   Index runs = 0;
   for (NamedExperiment& wanted : checked) {
-    wanted.experiment = validate(wanted.experiment);
+    wanted.experiment = validate(wanted.experiment, filter_job(wanted.experiment.job));
     runs += wanted.experiment.trials.value_or(1);
   }
   if (runs > limits::kRuns) {
@@ -257,14 +260,9 @@ std::vector<Case> prepare(const std::vector<NamedExperiment>& experiments) {
 void choose_steps(std::vector<Case>& cases) {
   std::map<std::string, std::vector<Case*>> by_search;
   for (Case& one : cases) {
-    if (one.experiment.step || !one.takes_step()) continue;
+    if (one.chosen_step || !one.takes_step()) continue;
     // The trial runs replace the model, but not what the model has done to their signals.
-    const std::string key = key_of(one.experiment, [](const Setting& setting) {
-      const std::set<std::string> replaced{"algorithm", "model",    "loss",
-                                           "optimizer", "schedule", "clip"};
-      return shapes_inputs(setting) ||
-             (setting.group == "Filter" && !replaced.contains(setting.name));
-    });
+    const std::string key = key_of(one.settled(), Affects::kStepSearch);
     by_search[fmt::format("{}{} {} {} {} {}", key, one.inputs->offsets.size(), one.reference_shift,
                           one.corrected_drift, one.reference_gains.size(),
                           one.setup->filter.eps.has_value())]
@@ -272,11 +270,11 @@ void choose_steps(std::vector<Case>& cases) {
   }
   parallel_for(std::ssize(by_search), cases.at(0).threads(), [&](Index index) {
     const std::vector<Case*>& sharing = std::next(by_search.begin(), index)->second;
+    const OperationThreads threads(1);
     const Stopwatch stopwatch;
     const StepHints hints = search_step(*sharing[0]->setup, sharing[0]->loudest);
     for (Case* one : sharing) {
-      one->experiment.step =
-          refined_step(*one->setup, one->loudest, default_step(*one->setup, hints));
+      one->chosen_step = refined_step(*one->setup, one->loudest, default_step(*one->setup, hints));
       one->step_was_searched = true;
       one->search_seconds += stopwatch.seconds();
     }

@@ -3,76 +3,62 @@
 #include <algorithm>
 #include <cmath>
 
-#include "antiphase/experiment/registry.hpp"
-#include "setup/cost_choice.hpp"
+#include "core/limits.hpp"
+#include "core/text.hpp"
+#include "dsp/weighting.hpp"
 #include "setup/training_choice.hpp"
 
 namespace antiphase {
 namespace {
 
-// Takes the preset's part unless the user named one, and stores it with every option spelled out.
-template <class Type>
-Component<Type> choose(const std::vector<Type>& types, const char* kind, std::string& spec,
-                       const std::string& preset) {
-  Component<Type> component = registry::find(types, kind, spec.empty() ? preset : spec);
-  spec = component.options.spec();
-  return component;
+void add_regularizers(const Experiment& experiment, FilterSpec& filter) {
+  const auto& types = registry::regularizers();
+  for (const auto& [name, weight] : {std::pair{"l1", experiment.l1}, {"l2", experiment.l2}}) {
+    if (weight.value_or(0) > 0)
+      filter.regularizers.push_back(
+          registry::find(types, "regularizer", fmt::format("{}:weight={}", name, *weight)));
+  }
+  const auto listed = registry::find_all(types, "regularizer", experiment.regularizer);
+  filter.regularizers.insert(filter.regularizers.end(), listed.begin(), listed.end());
 }
 
-// A part that only one preset has brings that preset with it. Otherwise `cancel` looks at the data.
-std::string default_algorithm(const Experiment& experiment, const Inputs& inputs,
-                              std::vector<std::string>& notes) {
-  const auto& presets = registry::algorithms();
-  const auto by_model =
-      std::ranges::find(presets, component_name(experiment.model), &registry::Algorithm::model);
-  const auto by_optimizer = std::ranges::find(presets, component_name(experiment.optimizer),
-                                              &registry::Algorithm::optimizer);
-  if (by_optimizer != presets.end() && by_optimizer->optimizer != "sgd")
-    return by_optimizer->info.name;
-  const bool names_learning =
-      experiment.clip ||
-      std::ranges::any_of(
-          std::array{&experiment.optimizer, &experiment.loss, &experiment.regularizer,
-                     &experiment.mic_weights, &experiment.schedule},
-          [](const std::string* part) { return !part->empty(); });
-  if (by_model != presets.end() && by_model->model != "fir" && !names_learning)
-    return by_model->info.name;
-  if (experiment.job == "anc" || names_learning) return "nlms";
-
-  const auto picked = [&](const char* name, const char* reason) {
-    notes.push_back(
-        fmt::format("The algorithm is {}, {}. --algorithm picks another.", name, reason));
-    return name;
-  };
-  if (experiment.step || experiment.l1 || experiment.l2 || experiment.eps)
-    return picked("nlms", "since it takes a step, ε and penalties");
-  if (!experiment.weighting.empty() ||
-      (!experiment.weights.empty() && !experiment.weights.ends_with(".pt")))
-    return picked("nlms", "since it takes FIR weights and a weighting");
-  if (inputs.is_audio && experiment.model.empty())
-    return picked("kalman", "which suits audio: it withstands double talk");
-  if (experiment.taps.value_or(0) * inputs.scene.references > 1024)
-    return picked("nlms", "which suits this many taps");
-  return picked("rls", "which learns a short filter fastest");
+std::vector<double> mic_weights(std::string text, Index mics) {
+  std::ranges::replace(text, ',', '/');
+  std::vector<double> weights;
+  for (const std::string& item : split(text, '/'))
+    weights.push_back(number_in_range("Each of --mic-weights", item, 0, 1e6));
+  if (std::ssize(weights) != mics || energy(weights) == 0) {
+    refuse(
+        "--mic-weights needs one number for each of the {}, not all zero, as in 1/0.5/0. In a file "
+        "that is text, since a list is a sweep.",
+        counted(mics, "mic"));
+  }
+  return weights;
 }
 
-bool grows_as_square(const FilterSpec& filter) {
-  return filter.optimizer.type->bytes != nullptr && !filter.model.type->in_subbands;
+FirMatrix weighting_filter(const Experiment& experiment, const Inputs& inputs) {
+  const double rate = inputs.scene.rate;
+  const std::string& name = experiment.weighting;
+  if (lower(name) == "a") return a_weighting(rate);
+  const io::PathFile file = read_paths(experiment, name, "");
+  if (file.paths.outputs * file.paths.inputs > 1 || file.paths.taps > limits::kWeightingTaps) {
+    refuse("{} must be one filter of at most {} taps, which all microphones share.", name,
+           limits::kWeightingTaps);
+  }
+  return file.rate == 0 || file.rate == rate ? file.paths
+                                             : io::resample_paths(file, rate, inputs.ringing);
 }
 
-// Audio needs a quarter of a second of echo, or 16 ms where the cost grows with the taps squared.
-Index default_taps(const Experiment& experiment, const Inputs& inputs, const FilterSpec& filter) {
-  const bool costly = grows_as_square(filter);
-  if (experiment.job == "anc") return costly ? 128 : 512;
-  return inputs.is_audio ? std::lround(inputs.scene.rate * (costly ? 0.016 : 0.256)) : 16;
+bool grows_as_square(const OptimizerType& optimizer) {
+  return optimizer.bytes != nullptr && !optimizer.in_subbands;
 }
 
 // Refuses parts that cannot work together, with the reason.
 void require_compatible(const FilterSpec& filter, const FirMatrix& secondary) {
   const OptimizerType& optimizer = *filter.optimizer.type;
-  const bool subbands = filter.model.type->in_subbands;
+  const ModelType& model = *filter.model.type;
   if (optimizer.least_squares &&
-      (filter.loss.name() != "squared" || filter.eps || !filter.regularizers.empty() ||
+      (!filter.loss.type->is_plain_square || filter.eps || !filter.regularizers.empty() ||
        !filter.mic_weights.empty() || filter.clip)) {
     refuse(
         "The optimizer {} solves plain least squares, so it takes no other loss, normalisation, "
@@ -80,7 +66,7 @@ void require_compatible(const FilterSpec& filter, const FirMatrix& secondary) {
         "--mic-weights or --clip. Use --loss squared alone, or another optimizer.",
         optimizer.info.name);
   }
-  if (optimizer.holds_curvature && filter.model.name() != "fir") {
+  if (optimizer.holds_curvature && !model.is_fir) {
     refuse(
         "The optimizer {} knows the curvature of a plain FIR filter only. Use --model fir, or "
         "another optimizer.",
@@ -89,26 +75,16 @@ void require_compatible(const FilterSpec& filter, const FirMatrix& secondary) {
   if (optimizer.sets_its_own_rate && filter.schedule) {
     refuse("The optimizer {} sets its own rate, so it takes no --schedule.", optimizer.info.name);
   }
-  if (subbands && filter.weighting)
-    refuse(
-        "The model {} learns each band apart, so --weighting would change nothing. Leave it out.",
-        filter.model.name());
-  if (optimizer.in_subbands && (!subbands || filter.block > 1)) {
+  if (optimizer.in_subbands && (!model.in_subbands || filter.block > 1)) {
     refuse(
         "The optimizer {} steps through the frames of a subband model, one at a time. Use --model "
         "subband and no --block.",
         optimizer.info.name);
   }
-  if (subbands && optimizer.least_squares && !optimizer.in_subbands) {
-    refuse("The model {} has a least-squares optimizer of its own. Use --optimizer kalman.",
-           filter.model.name());
-  }
-  if (subbands && (!filter.estimate.is_identity() || !secondary.is_identity())) {
-    refuse(
-        "The model {} answers a whole window late, which is too late to drive a loudspeaker. Use "
-        "it with cancel.",
-        filter.model.name());
-  }
+  if (!model.check) return;
+  model.check({.has_secondary_path = !filter.estimate.is_identity() || !secondary.is_identity(),
+               .has_weighting = filter.weighting.has_value(),
+               .least_squares_in_time = optimizer.least_squares && !optimizer.in_subbands});
 }
 
 // The filter that learns Ŝ. `rehearse_modelling` finds its levels and that of its probe.
@@ -128,39 +104,76 @@ Modelling modelling_for(const FilterSpec& filter, Index path_taps, Index seed) {
 
 }  // namespace
 
-FilterSpec choose_filter(Experiment& experiment, const Inputs& inputs,
-                         std::vector<std::string>& notes) {
-  if (experiment.algorithm.empty())
-    experiment.algorithm = default_algorithm(experiment, inputs, notes);
-  const registry::Algorithm& preset = registry::find_algorithm(experiment.algorithm);
-  experiment.algorithm = preset.info.name;
+std::string loss_spec(const std::string& text) {
+  const size_t colon = std::min(text.find(':'), text.size());
+  const std::string head(trim(text.substr(0, colon)));
+  if (head.size() > 1 &&
+      head.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_") ==
+          std::string::npos)
+    return text;
+  return text.empty() ? text
+                      : "typed:" + (colon < text.size() ? text.substr(colon + 1) + "," : "") +
+                            "cost=" + head;
+}
 
+const registry::Algorithm& choose_algorithm(const Experiment& request, const FilterJob& job,
+                                            const Inputs& inputs, std::vector<std::string>& notes) {
+  if (!request.algorithm.empty()) return registry::find_algorithm(request.algorithm);
+  for (const registry::Algorithm& preset : registry::algorithms()) {
+    if (preset.comes_with_optimizer &&
+        component_name(preset.optimizer) == component_name(request.optimizer))
+      return preset;
+  }
+  const bool names_learning =
+      request.clip || !(request.optimizer + request.loss + request.regularizer +
+                        request.mic_weights + request.schedule)
+                           .empty();
+  if (names_learning) return registry::find_algorithm("nlms");
+  for (const registry::Algorithm& preset : registry::algorithms()) {
+    if (preset.comes_with_model && component_name(preset.model) == component_name(request.model))
+      return preset;
+  }
+  return registry::find_algorithm(job.default_algorithm(request, inputs, notes));
+}
+
+FilterSpec choose_filter(const Case& one, std::vector<std::string>& notes) {
+  const Experiment& experiment = one.experiment;
+  const Inputs& inputs = *one.inputs;
+  const auto part = [](const auto& types, const char* kind, const std::string& named,
+                       const std::string& preset) {
+    return registry::find(types, kind, named.empty() ? preset : named);
+  };
   FilterSpec filter;
   filter.references = inputs.scene.references;
   filter.rate = inputs.scene.rate;
   filter.saturation = experiment.estimate_saturation;
   filter.estimate = inputs.estimate;
   filter.uncertainty = inputs.uncertainty;
-  filter.model = choose(registry::models(), "model", experiment.model, preset.model);
-  experiment.loss = loss_spec(experiment.loss);
-  filter.loss = choose(registry::losses(), "loss", experiment.loss, preset.loss);
+  filter.model = part(registry::models(), "model", experiment.model, one.algorithm->model);
+  filter.loss = part(registry::losses(), "loss", loss_spec(experiment.loss), one.algorithm->loss);
   filter.optimizer =
-      choose(registry::optimizers(), "optimizer", experiment.optimizer, preset.optimizer);
-  if (!experiment.weights.empty()) load_initial_weights(experiment, filter);
-  experiment.taps = filter.taps =
-      experiment.taps.value_or(default_taps(experiment, inputs, filter));
-  const auto default_block = filter.optimizer.type->default_block;
-  experiment.block = filter.block = experiment.block.value_or(
-      default_block != nullptr ? default_block(filter.sizes(1), filter.mics()) : 1);
-  choose_cost(experiment, filter);
+      part(registry::optimizers(), "optimizer", experiment.optimizer, one.algorithm->optimizer);
+  const OptimizerType& optimizer = *filter.optimizer.type;
+  const std::optional<Index> taps =
+      experiment.weights.empty() ? experiment.taps : load_initial_weights(experiment, filter);
+  filter.taps = taps.value_or(one.job->default_taps(inputs, grows_as_square(optimizer)));
+  filter.block = experiment.block.value_or(
+      optimizer.default_block ? optimizer.default_block(filter.sizes(1), filter.mics()) : 1);
+  add_regularizers(experiment, filter);
+  if (!experiment.mic_weights.empty())
+    filter.mic_weights = mic_weights(experiment.mic_weights, filter.mics());
+  if (!experiment.weighting.empty() && lower(experiment.weighting) != "none") {
+    filter.weighting = weighting_filter(experiment, inputs);
+    filter.estimate = in_series(filter.estimate, *filter.weighting);
+  }
   if (!experiment.schedule.empty() && lower(experiment.schedule) != "none")
-    filter.schedule = choose(schedule_types(), "schedule", experiment.schedule, "");
+    filter.schedule = registry::find(schedule_types(), "schedule", experiment.schedule);
   filter.clip = experiment.clip;
   if (filter.loss.options.flag("normalize"))
     filter.eps = experiment.eps.value_or(1);  // until the levels are known
   require_compatible(filter, inputs.scene.secondary);
   if (const Index unknowns = filter.model.type->parameters(filter.model.options, filter.sizes(1));
-      grows_as_square(filter) && unknowns > 1024) {
+      grows_as_square(optimizer) && unknowns > 1024) {
     notes.push_back(
         fmt::format("{} costs the square of its {} weights for each sample, so this may take long.",
                     filter.optimizer.name(), unknowns));

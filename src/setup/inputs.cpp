@@ -28,10 +28,27 @@ std::string rate_text(double stored, double rate) {
 
 }  // namespace
 
-void Inputs::take_rate_settings(const Experiment& experiment) {
-  ringing = ringing_of(experiment);
-  ignores_header_rates = experiment.header_rate == "ignore";
+const InputArray* array_named(const Experiment& request, const std::string& name) {
+  return request.arrays.contains(name) ? request.arrays.at(name).get() : nullptr;
 }
+
+io::SignalFile open_signal(const Experiment& request, const std::string& name) {
+  const InputArray* given = array_named(request, name);
+  return given != nullptr ? io::signal_of(name, given->array, given->rate) : io::open_signal(name);
+}
+
+io::PathFile read_paths(const Experiment& request, const std::string& name,
+                        const std::string& axes) {
+  const InputArray* given = array_named(request, name);
+  return given != nullptr
+             ? io::paths_of(name, {given->array, given->rate, given->uncertainty}, axes)
+             : io::read_paths(name, axes);
+}
+
+Inputs::Inputs(const Experiment& request)
+    : seconds(request.seconds),
+      ringing(request.ringing == "cut" ? io::Ringing::kCut : io::Ringing::kKeep),
+      ignores_header_rates(request.header_rate == "ignore") {}
 
 Source Inputs::add_signal(const std::string& role, const io::SignalFile& file) {
   Source stored = file.source;
@@ -69,7 +86,7 @@ FirMatrix Inputs::add_paths(const std::string& role, const io::PathFile& file,
              : paths;
 }
 
-void Inputs::set_length(const std::vector<Source>& signals, std::optional<double> seconds) {
+void Inputs::set_length(const std::vector<Source>& signals) {
   const auto [shortest, longest] = std::ranges::minmax_element(signals, {}, &Source::frames);
   scene.frames = shortest->frames;
   const Index wanted = seconds ? frames_in(*seconds, scene.rate) : longest->frames;
@@ -85,18 +102,18 @@ void Inputs::follow_recording(const Source& recording, std::vector<Source> other
                               const Experiment& experiment) {
   if (experiment.length == "shortest") {
     others.push_back(recording);
-    set_length(others, experiment.seconds);
+    set_length(others);
     return;
   }
-  set_length({recording}, experiment.seconds);
+  set_length({recording});
   for (const Source& other : others) {
-    const double seconds = static_cast<double>(std::abs(other.frames - scene.frames)) / scene.rate;
+    const double gap = static_cast<double>(std::abs(other.frames - scene.frames)) / scene.rate;
     if (other.frames < scene.frames) {
       notes.push_back(fmt::format("{} ends {:.4g} s early, and counts as silent from there on.",
-                                  other.name, seconds));
-    } else if (other.frames > scene.frames && !experiment.seconds) {
+                                  other.name, gap));
+    } else if (other.frames > scene.frames && !seconds) {
       notes.push_back(fmt::format("{} goes on for {:.4g} s after {}, where the run ends.",
-                                  other.name, seconds, recording.name));
+                                  other.name, gap, recording.name));
     }
   }
 }

@@ -3,10 +3,11 @@
 #include <string>
 #include <vector>
 
-#include "study/plan.hpp"
+#include "antiphase/experiment/experiment.hpp"
 #include "io/input.hpp"
 #include "io/paths.hpp"
 #include "plant/scene.hpp"
+#include "signals/alignment.hpp"
 
 namespace antiphase {
 
@@ -26,7 +27,17 @@ struct RemovedOffset {
 
 /// An experiment's signals and paths, opened and checked against each other.
 struct Inputs {
+  Inputs() = default;
+  /// Takes the settings that say how files are cut and brought to the scene's rate.
+  explicit Inputs(const Experiment& request);
+
   Scene scene;
+  /// The length that was asked for, or the job's default.
+  std::optional<double> seconds;
+  /// The settings that the job gave a default, or spelled out.
+  std::vector<std::pair<Setting::Text, std::string>> settled;
+  /// The fraction of the run at which scoring starts by default.
+  double score_from = 0;
   /// Ŝ. It is zero if it will be learnt during the run.
   FirMatrix estimate;
   /// How far Ŝ may be from the true paths, as a share of its norm.
@@ -40,6 +51,8 @@ struct Inputs {
   std::vector<std::string> columns;
   /// For a recorded echo: the reference, the mixture and the clean signal, which may be absent.
   std::vector<Source> recordings;
+  /// Looks for that echo around a frame, only once. Null if the recording does not allow it.
+  std::function<std::optional<Alignment>(Index loudest)> find_echo;
   /// Whether that echo is one of sound, for which other defaults hold.
   bool is_audio = false;
   /// The length of the clean signal, if it ends before the run does.
@@ -54,36 +67,29 @@ struct Inputs {
   io::Ringing ringing = io::Ringing::kKeep;
   bool ignores_header_rates = false;
 
-  /// Takes the settings that say how files are brought to the scene's rate.
-  void take_rate_settings(const Experiment& experiment);
-
   /// Brings a file to the scene's rate, and adds its line.
   Source add_signal(const std::string& role, const io::SignalFile& file);
   FirMatrix add_paths(const std::string& role, const io::PathFile& file,
                       const std::string& input_noun);
   /// Ends the scene with its shortest signal, or after `seconds`.
-  void set_length(const std::vector<Source>& signals, std::optional<double> seconds);
+  void set_length(const std::vector<Source>& signals);
   /// Ends the scene with what the microphones recorded, unless the experiment says otherwise. Any
   /// of the `others` that ends sooner is silent from there on.
   void follow_recording(const Source& recording, std::vector<Source> others,
                         const Experiment& experiment);
 };
 
-inline io::Ringing ringing_of(const Experiment& experiment) {
-  return experiment.ringing == "cut" ? io::Ringing::kCut : io::Ringing::kKeep;
-}
+/// The array of the request that has this name, or null if the name is a file's.
+const InputArray* array_named(const Experiment& request, const std::string& name);
+
+/// Open what a setting of the request names: one of its arrays, or else a file.
+io::SignalFile open_signal(const Experiment& request, const std::string& name);
+io::PathFile read_paths(const Experiment& request, const std::string& name,
+                        const std::string& axes);
 
 [[noreturn]] void refuse_unknown_rate(const std::string& name);
 
 /// The frames in `seconds`. Refuses none at all, and absurdly many.
 Index frames_in(double seconds, double rate);
-
-/// Open the inputs of a job, and fill in the defaults that they took.
-Inputs load_anc(Experiment& experiment);
-Inputs load_cancel(Experiment& experiment);
-
-/// Makes a plan for `cancel` that names neither a recording nor a filter into the paper's
-/// comparison.
-void compare_paper_algorithms(Plan& plan);
 
 }  // namespace antiphase

@@ -18,12 +18,6 @@ constexpr double kLeastStrength = 0.05;
 // for x² of Gaussian noise, and 1.3 for |x|.
 constexpr double kMostRectifiedStrength = 2;
 
-std::string model_name(const Experiment& experiment) {
-  if (!experiment.model.empty()) return std::string(component_name(experiment.model));
-  if (experiment.algorithm.empty()) return "fir";
-  return std::string(component_name(registry::find_algorithm(experiment.algorithm).model));
-}
-
 double rate_of(const Source& source, const Inputs& inputs) {
   return source.rate > 0 ? source.rate : inputs.scene.rate;
 }
@@ -44,31 +38,32 @@ std::string describe(const std::vector<Offset>& offsets, double rate) {
 
 }  // namespace
 
-bool can_rectify(const Experiment& experiment) {
-  const std::string model = model_name(experiment);
-  return model != "fir" && model != "subband";
-}
-
-// Jang's hybrid rule is a regression in the data's own units, with a constant in every rule.
-void keep_offsets_if_modelled(Experiment& experiment) {
-  if (!experiment.offsets.empty() && experiment.offsets != "auto") return;
-  const auto saved = saved_conditions(experiment);
-  if ((model_name(experiment) == "anfis" && experiment.epochs.value_or(0) > 0) ||
-      (saved && !saved->removes_offsets))
-    experiment.offsets = "keep";
+OffsetRule OffsetRule::of(const Experiment& request) {
+  const registry::Algorithm& preset = request.algorithm.empty()
+                                          ? registry::algorithms().front()
+                                          : registry::find_algorithm(request.algorithm);
+  const ModelType& model = *registry::find(registry::models(), "model",
+                                           request.model.empty() ? preset.model : request.model)
+                                .type;
+  if (!request.offsets.empty() && request.offsets != "auto")
+    return {request.offsets == "keep", !model.is_linear};
+  const auto saved = saved_conditions(request);
+  return {(model.epochs_fit_offsets && request.epochs > 0) || (saved && !saved->removes_offsets),
+          !model.is_linear};
 }
 
 void remove_offsets(const Experiment& experiment, const std::vector<RecordedFile>& recordings,
                     Inputs& inputs) {
-  if (experiment.offsets == "keep") return;
+  const OffsetRule rule = OffsetRule::of(experiment);
+  if (rule.keep) return;
   bool wanted = experiment.offsets == "remove";
   std::vector<Offsets> found;
-  for (const auto& [role, file] : recordings) {
+  for (const auto& [role, file, is_heard] : recordings) {
     const Source& source = file->source;
     const auto all = static_cast<double>(source.frames);
-    const double used = experiment.seconds ? *experiment.seconds * rate_of(source, inputs) : all;
+    const double used = inputs.seconds ? *inputs.seconds * rate_of(source, inputs) : all;
     found.push_back(find_offsets(source, std::llround(std::min(used, all))));
-    const bool rectified = can_rectify(experiment) && (role == "mixture" || role == "disturbance");
+    const bool rectified = rule.can_rectify && is_heard;
     wanted |= found.back().strength > (rectified ? kMostRectifiedStrength : kLeastStrength);
   }
   if (!wanted) return;

@@ -8,13 +8,18 @@ namespace antiphase {
 struct RecordedFile {
   std::string role;
   io::SignalFile* file;
+  /// Whether the error microphones recorded it.
+  bool is_heard = false;
 };
 
-/// Whether the experiment's model can turn references with no mean into an output that has one.
-bool can_rectify(const Experiment& experiment);
+/// What `--offsets` comes to for a request's model.
+struct OffsetRule {
+  bool keep;
+  /// Whether the model can turn references with no mean into an output that has one.
+  bool can_rectify;
 
-/// Settles `--offsets auto` for a model that must see the signals as they were recorded.
-void keep_offsets_if_modelled(Experiment& experiment);
+  static OffsetRule of(const Experiment& request);
+};
 
 /// Takes the offsets out of files that were recorded together, if `--offsets` asks for that, and
 /// tells `inputs`, whose rate must be set. It comes before resampling and padding, which would turn

@@ -15,7 +15,7 @@ constexpr double kNotablePowerRatio = 10;
 
 void note_unequal_levels(Case& prepared, const FilterSpec& filter) {
   const bool follows_gradient =
-      filter.optimizer.name() == "sgd" || filter.optimizer.type->sets_its_own_rate;
+      filter.optimizer.type->is_gradient_descent || filter.optimizer.type->sets_its_own_rate;
   const std::vector<double>& levels = filter.levels.reference;
   const auto [weakest, strongest] = std::ranges::minmax_element(levels);
   const double ratio = std::pow(*strongest / *weakest, 2);
@@ -33,7 +33,7 @@ void note_unequal_levels(Case& prepared, const FilterSpec& filter) {
 void settle_reference_levels(Case& prepared, Setup& setup) {
   FilterSpec& filter = setup.filter;
   const bool wanted = prepared.experiment.normalize_references == "true";
-  if (filter.model.name() != "fir") {
+  if (!filter.model.type->is_fir) {
     if (wanted)
       prepared.notes.emplace_back("--normalize-references has no effect on models other than fir.");
     return;

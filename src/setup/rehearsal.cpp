@@ -113,7 +113,7 @@ FirMatrix learn_while_waiting(const Modelling& modelling, const Setup& setup) {
 
 void rehearse_modelling(double probe_db, Setup& setup) {
   const kernel::FlushDenormals flush;
-  set_operation_threads(1);
+
   FilterSpec& filter = setup.filter;
   Modelling modelling = *filter.modelling;
   modelling.probe =

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "antiphase/experiment/registry.hpp"
+#include "core/text.hpp"
 #include "processors/compiled.hpp"
 
 namespace antiphase {
@@ -50,7 +51,7 @@ Setup gradient_descent_twin(const Setup& setup, Index loudest) {
   twin.filter.clip.reset();
 
   std::erase_if(twin.filter.regularizers,
-                [](const auto& regularizer) { return regularizer.name() != "l2"; });
+                [](const auto& regularizer) { return !regularizer.type->is_plain_square; });
   return twin;
 }
 
@@ -142,7 +143,7 @@ StepHints search_step(const Setup& setup, Index loudest) {
 
 // Another loss is taken for a squared one with its steepest slope on the way down.
 double default_step(const Setup& setup, StepHints hints) {
-  if (const FilterSpec& filter = setup.filter; filter.loss.name() != "squared") {
+  if (const FilterSpec& filter = setup.filter; !filter.loss.type->is_plain_square) {
     const double partway = relative_steepness(filter, hints.error);
     const double steepest =
         std::max(partway, relative_steepness(filter, filter.levels.disturbance));

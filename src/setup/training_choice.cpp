@@ -6,7 +6,6 @@
 
 #include "antiphase/core/error.hpp"
 #include "core/limits.hpp"
-#include "jobs/cancel/echo_timing.hpp"
 #include "io/columns.hpp"
 #include "io/input.hpp"
 #include "io/mat.hpp"
@@ -43,7 +42,12 @@ Index leading_zeros(const FirMatrix& taps) {
   return count;
 }
 
-NamedArrays read_weights(const std::string& name) {
+NamedArrays read_weights(const Experiment& request) {
+  const std::string& name = request.weights;
+  if (const InputArray* given = array_named(request, name))
+    return given->model.empty()
+               ? NamedArrays{{"weights", given->array}, {"rate", {{}, {given->rate}}}}
+               : given->model;
   const io::InputName input = io::InputName::parse(name);
   if (is_torch_file(input.file)) return parse_torch_file(name, io::read_file(input.file));
   const io::Format format = io::format_of(input.file);
@@ -84,18 +88,22 @@ NamedArrays SavedConditions::arrays() const {
           {"removes_offsets", Array::scalar(removes_offsets ? 1 : 0)}};
 }
 
+bool names_whole_model(const Experiment& request) {
+  if (const InputArray* given = array_named(request, request.weights)) return !given->model.empty();
+  return !request.weights.empty() && is_torch_file(io::InputName::parse(request.weights).file);
+}
+
 std::optional<SavedConditions> saved_conditions(const Experiment& experiment) {
-  if (experiment.weights.empty() || !is_torch_file(io::InputName::parse(experiment.weights).file))
-    return std::nullopt;
-  NamedArrays arrays = read_weights(experiment.weights);
+  if (!names_whole_model(experiment)) return std::nullopt;
+  NamedArrays arrays = read_weights(experiment);
   const SavedConditions conditions = take_conditions(experiment.weights, arrays);
   arrays.erase("weights");
   arrays.erase("rate");
   return arrays.empty() ? std::nullopt : std::optional(conditions);
 }
 
-void load_initial_weights(Experiment& experiment, FilterSpec& filter) {
-  NamedArrays arrays = read_weights(experiment.weights);
+std::optional<Index> load_initial_weights(const Experiment& experiment, FilterSpec& filter) {
+  NamedArrays arrays = read_weights(experiment);
   const auto linear = arrays.extract("weights");
   const double rate = take_number(arrays, "rate");
   const SavedConditions conditions = take_conditions(experiment.weights, arrays);
@@ -103,15 +111,15 @@ void load_initial_weights(Experiment& experiment, FilterSpec& filter) {
     refuse("{} is for {:g} Hz, but the run is at {:g}. Add --rate {:g}.", experiment.weights, rate,
            filter.rate, rate);
   }
-  if (filter.model.name() != "fir") {
+  if (!filter.model.type->is_fir) {
     if (arrays.empty())
       refuse("{} holds only FIR taps. For {}, give the weights.pt of an earlier run.",
              experiment.weights, filter.model.name());
-    if (!experiment.taps && conditions.taps > 0) experiment.taps = conditions.taps;
-    if (linear && !experiment.taps && !linear.mapped().shape.empty())
-      experiment.taps = linear.mapped().shape.back();
     filter.initial_parameters = std::move(arrays);
-    return;
+    if (experiment.taps) return experiment.taps;
+    if (conditions.taps > 0) return conditions.taps;
+    if (linear && !linear.mapped().shape.empty()) return linear.mapped().shape.back();
+    return std::nullopt;
   }
   if (!linear || !arrays.empty())
     refuse("{} is not of a plain FIR filter. Name the model that it was saved with.",
@@ -121,13 +129,12 @@ void load_initial_weights(Experiment& experiment, FilterSpec& filter) {
   if (experiment.align == "on") {
     // Moving the reference will take over the delay that the leading zeros stand for.
     const Index delay = std::max<Index>(leading_zeros(taps) - longest_lead(filter.rate), 0);
-    experiment.taps = experiment.taps.value_or(taps.taps - delay);
-    return;
+    return experiment.taps.value_or(taps.taps - delay);
   }
-  experiment.taps = experiment.taps.value_or(taps.taps);
-  if (*experiment.taps < taps.taps)
+  if (experiment.taps && *experiment.taps < taps.taps)
     refuse("{} has {} taps, more than --taps {}. Leave --taps out.", experiment.weights, taps.taps,
            *experiment.taps);
+  return experiment.taps.value_or(taps.taps);
 }
 
 void fit_initial_taps(const Experiment& experiment, double whole_energy, FilterSpec& filter) {
@@ -141,8 +148,8 @@ void fit_initial_taps(const Experiment& experiment, double whole_energy, FilterS
   }
 }
 
-// Scoring starts after the training stretch, or halfway through a synthetic echo.
-void plan_training(const Experiment& experiment, Setup& setup) {
+// Scoring starts after the training stretch.
+void plan_training(const Experiment& experiment, const Inputs& inputs, Setup& setup) {
   const double share = experiment.train.value_or(1);
   Training& training = setup.training;
   training.epochs = experiment.epochs.value_or(0);
@@ -158,9 +165,7 @@ void plan_training(const Experiment& experiment, Setup& setup) {
       static_cast<double>(training.epochs) * static_cast<double>(training.frames) +
       (training.freeze ? 0 : static_cast<double>(setup.scene.frames));
   setup.filter.duration = frames / setup.scene.rate;
-  setup.score_from = experiment.score_from.value_or(share < 1                 ? share
-                                                    : experiment.echo.empty() ? 0
-                                                                              : 0.5);
+  setup.score_from = experiment.score_from.value_or(share < 1 ? share : inputs.score_from);
 }
 
 }  // namespace antiphase

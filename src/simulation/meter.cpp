@@ -33,7 +33,7 @@ Energies& Energies::operator+=(const Energies& other) {
   return *this;
 }
 
-MeterLayout MeterLayout::of(const Scene& scene, double score_from) {
+MeterLayout meter_layout(const Scene& scene, double score_from) {
   const Index second = std::max<Index>(1, std::llround(scene.rate));
   return {.frames = scene.frames,
           .mics = scene.mics(),

@@ -12,7 +12,7 @@ namespace antiphase {
 Simulation::Simulation(const Setup& setup, std::vector<Run> runs)
     : setup_(setup),
       runs_(std::move(runs)),
-      layout_(MeterLayout::of(setup.scene, setup.score_from)),
+      layout_(meter_layout(setup.scene, setup.score_from)),
       chunks_(runs_.size()),
       measured_(runs_.size()) {
   const double level = setup.filter.levels.disturbance;

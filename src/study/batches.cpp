@@ -5,15 +5,14 @@
 #include <map>
 #include <numeric>
 
-#include "setup/backend_choice.hpp"
-#include "jobs/anc/trials.hpp"
 #include "processors/format_1.hpp"
+#include "setup/backend_choice.hpp"
 #include "simulation/sizing.hpp"
 
 namespace antiphase {
 namespace {
 
-// The kernel gains nothing from a batch but fewer jobs. Autograd spreads each operation's fixed
+// The kernel gains nothing from a batch but fewer batches. Autograd spreads each operation's fixed
 // cost over its batch, as far as memory allows.
 Index batch_size(const Case& one) {
   constexpr double kBatchBytes = 1e9;
@@ -23,11 +22,11 @@ Index batch_size(const Case& one) {
     return gpu_batch_size(setup, setup.backend.cuda_kernel && !one.compares_engines());
   const bool kernel = setup.backend.engine == Engine::kKernel;
   // Compiled trials share one recording of the step, which takes as long as thousands of frames.
-  const Index frames_in_job = kernel ? 50'000 : 200'000;
+  const Index frames_in_batch = kernel ? 50'000 : 200'000;
   const Index wanted =
       setup.backend.is_eager()
           ? 256
-          : std::clamp<Index>(frames_in_job / setup.scene.frames, 1, kernel ? 32 : 128);
+          : std::clamp<Index>(frames_in_batch / setup.scene.frames, 1, kernel ? 32 : 128);
   const auto affordable = static_cast<Index>(kBatchBytes / run_bytes(setup, kernel));
   return std::clamp<Index>(affordable, 1, wanted);
 }
@@ -49,25 +48,43 @@ std::vector<Batch> plan_batches(const std::vector<Case>& cases) {
 }
 
 std::vector<Batch> plan_batches(const std::vector<Case>& cases, const std::vector<Index>& indices) {
-  std::vector<Batch> jobs;
-  // The open job of a setup, or of a case that cannot share one. An engine takes one filter, so
-  // trials that draw their own never share a job.
+  std::vector<Batch> batches;
+  // The open batch of a setup, or of a case that cannot share one. An engine takes one filter, so
+  // trials that draw their own never share a batch.
   std::map<std::pair<const void*, Index>, size_t> filling;
   for (const Index index : indices) {
     const Case& one = cases[index];
-    const Index batch = batch_size(one);
+    const Index size = batch_size(one);
     const void* owner = shares_steps(*one.setup) ? static_cast<const void*>(one.setup.get()) : &one;
     for (Index trial = 0; trial < one.trials(); ++trial) {
-      const std::pair key(owner, draws_filters(one, one.setup->filter) ? trial : 0);
-      if (!filling.contains(key) || std::ssize(jobs[filling[key]].runs) == batch) {
-        filling[key] = jobs.size();
-        jobs.emplace_back();
+      const std::pair key(owner,
+                          one.job->draws_filters(one.experiment, one.setup->filter) ? trial : 0);
+      if (!filling.contains(key) || std::ssize(batches[filling[key]].runs) == size) {
+        filling[key] = batches.size();
+        batches.emplace_back();
       }
-      jobs[filling[key]].cases.push_back(index);
-      jobs[filling[key]].runs.push_back({trial, one.step()});
+      batches[filling[key]].cases.push_back(index);
+      batches[filling[key]].runs.push_back({trial, one.step()});
     }
   }
-  return jobs;
+  return batches;
+}
+
+Outcome outcome_of(const Case& one, const Simulation& simulation, Index run, Index trial) {
+  const Track& track = simulation.track(run);
+  const Meter& meter = track.meter;
+  Outcome outcome;
+  outcome.layout = simulation.layout();
+  outcome.scores = {{trial, meter.frames, track.diverged, meter.whole, meter.scored, meter.last,
+                     meter.effort / static_cast<double>(std::max<Index>(meter.frames, 1))}};
+  outcome.curve = meter.curve;
+  outcome.segments = meter.segments;
+  for (const Energies& point : meter.curve) {
+    outcome.db_sums.push_back(point.erle_db());
+    outcome.db_squares.push_back(point.erle_db() * point.erle_db());
+  }
+  if (one.inputs->clean_frames) outcome.score_until(*one.inputs->clean_frames);
+  return outcome;
 }
 
 void Detail::keep_model(LearntModel model) {
@@ -87,17 +104,17 @@ void Detail::keep_model(LearntModel model) {
   }
 }
 
-BatchRunner::BatchRunner(const std::vector<Case>& cases, const Batch& job, bool detailed)
+BatchRunner::BatchRunner(const std::vector<Case>& cases, const Batch& batch, bool detailed)
     : cases_(cases),
-      job_(job),
-      setup_(setup_of_trial(cases[job.cases[0]], job.runs[0].trial)),
+      batch_(batch),
+      setup_(setup_of_trial(cases[batch.cases[0]], batch.runs[0].trial)),
       detailed_(detailed),
-      main_(setup_, job.runs) {
-  if (!cases[job.cases[0]].compares_engines() || job.runs[0].trial != 0) return;
+      main_(setup_, batch.runs) {
+  if (!cases[batch.cases[0]].compares_engines() || batch.runs[0].trial != 0) return;
   shadow_setup_ = setup_;
   shadow_setup_.backend.engine = Engine::kAutograd;
   shadow_setup_.filter.chunk_length = main_.loop().pace().chunk;
-  shadow_.emplace(shadow_setup_, job.runs);
+  shadow_.emplace(shadow_setup_, batch.runs);
 }
 
 void BatchRunner::advance() {
@@ -143,15 +160,12 @@ BatchResult BatchRunner::result() const {
   BatchResult result;
   auto& outcomes = result.outcomes;
   const double seconds = main_.progress().seconds;
-  for (Index run = 0; run < std::ssize(job_.runs); ++run) {
-    if (outcomes.empty() || outcomes.back().first != job_.cases[run])
-      outcomes.emplace_back(job_.cases[run], Outcome());
+  for (Index run = 0; run < std::ssize(batch_.runs); ++run) {
+    if (outcomes.empty() || outcomes.back().first != batch_.cases[run])
+      outcomes.emplace_back(batch_.cases[run], Outcome());
     Outcome& outcome = outcomes.back().second;
-    Outcome trial = Outcome::of(main_, run, job_.runs[run].trial);
-    if (const auto frames = cases_[job_.cases[run]].inputs->clean_frames)
-      trial.score_until(*frames);
-    outcome.add(trial);
-    outcome.seconds += seconds / static_cast<double>(job_.runs.size());
+    outcome.add(outcome_of(cases_[batch_.cases[run]], main_, run, batch_.runs[run].trial));
+    outcome.seconds += seconds / static_cast<double>(batch_.runs.size());
   }
   if (shadow_) {
     outcomes[0].second.engines = {largest_error_ > 0 ? largest_difference_ / largest_error_ : 0,

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "setup/case.hpp"
-#include "study/outcome.hpp"
+#include "antiphase/experiment/outcome.hpp"
+#include "setup/job.hpp"
 #include "simulation/sketch.hpp"
 
 namespace antiphase {
@@ -15,12 +15,15 @@ struct Batch {
   std::vector<Run> runs;
 };
 
-/// Cuts the cases' trials into jobs. The cut depends on the cases and any GPU's memory alone,
-/// so that neither threads nor shards can change a result. The first job starts with the first
+/// Cuts the cases' trials into batches. The cut depends on the cases and any GPU's memory alone,
+/// so that neither threads nor shards can change a result. The first batch starts with the first
 /// trial.
 std::vector<Batch> plan_batches(const std::vector<Case>& cases);
 /// The same for the cases with these indices.
 std::vector<Batch> plan_batches(const std::vector<Case>& cases, const std::vector<Index>& indices);
+
+/// The outcome of one run of a simulation, which is this trial of the case.
+Outcome outcome_of(const Case& one, const Simulation& simulation, Index run, Index trial);
 
 /// What only a study of one case has: its first trial in detail.
 struct Detail {
@@ -47,7 +50,7 @@ struct SimulationState {
   Snapshot snapshot;
 };
 
-/// A job that is under way.
+/// A batch that is under way.
 struct BatchState {
   SimulationState main;
   /// For `--engine both`: autograd, and how it has compared so far.
@@ -56,11 +59,11 @@ struct BatchState {
   Sketch sketch;
 };
 
-/// Takes one job through its signal.
+/// Takes one batch through its signal.
 class BatchRunner {
  public:
-  /// `cases` and `job` must outlive it. `detailed` keeps the `Detail` of its first run.
-  BatchRunner(const std::vector<Case>& cases, const Batch& job, bool detailed);
+  /// `cases` and `batch` must outlive it. `detailed` keeps the `Detail` of its first run.
+  BatchRunner(const std::vector<Case>& cases, const Batch& batch, bool detailed);
 
   const Simulation& simulation() const { return main_; }
   void advance();
@@ -75,7 +78,7 @@ class BatchRunner {
   void follow_with_autograd();
 
   const std::vector<Case>& cases_;
-  const Batch& job_;
+  const Batch& batch_;
   Setup setup_;
   bool detailed_;
   Simulation main_;

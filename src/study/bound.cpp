@@ -22,9 +22,7 @@ Outcome wiener_outcome(const Case& one) {
   filter.frozen = true;
   Simulation simulation(ideal, {{}});
   while (!simulation.done()) simulation.advance();
-  Outcome outcome = Outcome::of(simulation, 0, 0);
-  if (one.inputs->clean_frames) outcome.score_until(*one.inputs->clean_frames);
-  return outcome;
+  return outcome_of(one, simulation, 0, 0);
 }
 
 }  // namespace
@@ -36,7 +34,7 @@ std::vector<std::shared_ptr<const Outcome>> wiener_bounds(const std::vector<Case
   for (size_t i = 0; i < cases.size(); ++i) {
     const Case& one = cases[i];
     if (one.experiment.bound != "true") continue;
-    set_operation_threads(1);
+
     auto& bound = known[{one.inputs.get(), one.setup->filter.taps, one.reference_shift,
                          one.corrected_drift, one.setup->score_from}];
     if (!bound) bound = std::make_shared<const Outcome>(wiener_outcome(one));

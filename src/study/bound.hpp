@@ -1,7 +1,6 @@
 #pragma once
 
-#include "setup/case.hpp"
-#include "study/outcome.hpp"
+#include "study/batches.hpp"
 
 namespace antiphase {
 

@@ -4,9 +4,9 @@
 #include <regex>
 
 #include "antiphase/core/error.hpp"
+#include "io/spool.hpp"
 #include "study/checkpoint_format.hpp"
 #include "study/plan_file.hpp"
-#include "io/spool.hpp"
 
 namespace antiphase {
 namespace {
@@ -71,9 +71,9 @@ Document manifest_document(const Checkpoint::Manifest& manifest) {
                      {"fingerprint", one.fingerprint}});
   }
   return {{"request", manifest.request},
-          {"plan", format_plan({manifest.cases.begin(), manifest.cases.end()})},
+          {"plan", format_plan(settled(manifest.cases))},
           {"cases", cases},
-          {"jobs", manifest.jobs},
+          {"jobs", manifest.batches},
           {"shards", manifest.shards}};
 }
 
@@ -93,7 +93,7 @@ bool Checkpoint::create(const Manifest& manifest) const {
 
 bool Checkpoint::create_from(const std::string& manifest) const {
   fs::create_directories(folder_);
-  // In this order, since another shard writes its manifest before any job.
+  // In this order, since another shard writes its manifest before any batch.
   if (has_progress() && !exists())
     refuse("{} holds jobs of an earlier run, but not its manifest. Delete that folder.",
            folder_.string());
@@ -102,12 +102,12 @@ bool Checkpoint::create_from(const std::string& manifest) const {
 
 Checkpoint::Manifest Checkpoint::load(std::optional<Index> threads) const {
   const Document stored = unsealed(folder_ / kManifest);
-  const std::vector<NamedExperiment> as_stored =
+  std::vector<NamedExperiment> as_stored =
       parse_plan(folder_ / kManifest, stored.at("plan")).expand();
   std::vector<NamedExperiment> experiments = as_stored;
   for (size_t i = 0; i < experiments.size(); ++i) {
     Experiment& experiment = experiments[i].experiment;
-    if (threads) experiment.threads = threads;
+    if (threads) experiment.threads = as_stored[i].experiment.threads = threads;
     if (stored_engine(stored.at("cases").at(i)) == Engine::kAutograd)
       experiment.engine = "autograd";
     else if (experiment.engine == "auto" &&
@@ -119,13 +119,13 @@ Checkpoint::Manifest Checkpoint::load(std::optional<Index> threads) const {
   for (size_t i = 0; i < manifest.cases.size(); ++i) {
     Case& one = manifest.cases[i];
     const Document& facts = stored.at("cases").at(i);
-    one.experiment.engine = as_stored[i].experiment.engine;
+    one.experiment = validate(as_stored[i].experiment, *one.job);
     keep_engine(stored_engine(facts), one);
     facts.at("name").get_to(one.name);
     facts.at("notes").get_to(one.notes);
     facts.at("step_was_searched").get_to(one.step_was_searched);
     // Format 1 ran identical trials too, and lowered a default step only for a single case.
-    one.experiment.trials = as_stored[i].experiment.trials;
+    one.trial_count = one.experiment.trials.value();
     if (as_stored.size() > 1 && is_format_1(stored.at("plan"))) one.step_was_searched = false;
     facts.at("search_seconds").get_to(one.search_seconds);
     if (!same_inputs(facts, one.fingerprint)) {
@@ -151,14 +151,15 @@ void Checkpoint::absorb(const Checkpoint& other) const {
     refuse("{} ran on other input files than {}. Run its shards again.", other.folder_.string(),
            folder_.string());
   }
-  for (Index job = 0; job < std::ssize(ours.at("jobs")); ++job) {
-    if (has_result(job) || !other.has_result(job)) continue;
-    if (job == 0) {
+  for (Index batch = 0; batch < std::ssize(ours.at("jobs")); ++batch) {
+    if (has_result(batch) || !other.has_result(batch)) continue;
+    if (batch == 0) {
       copy_to_disk(other.errors_file(), errors_file());
       copy_to_disk(io::Spool::checksums_of(other.errors_file()),
                    io::Spool::checksums_of(errors_file()));
     }
-    io::write_atomically(job_file(job, "result"), read_stored(other.job_file(job, "result")), true);
+    io::write_atomically(batch_file(batch, "result"),
+                         read_stored(other.batch_file(batch, "result")), true);
   }
 }
 
@@ -174,29 +175,29 @@ void Checkpoint::remove() const {
   if (fs::is_empty(folder_)) fs::remove(folder_);
 }
 
-io::Path Checkpoint::job_file(Index job, const char* kind) const {
-  return folder_ / fmt::format("{}-{}.cbor", kind, job);
+io::Path Checkpoint::batch_file(Index batch, const char* kind) const {
+  return folder_ / fmt::format("{}-{}.cbor", kind, batch);
 }
 
-void Checkpoint::save(Index job, const BatchState& state) const {
-  io::write_atomically(job_file(job, "state"), sealed(state), true);
+void Checkpoint::save(Index batch, const BatchState& state) const {
+  io::write_atomically(batch_file(batch, "state"), sealed(state), true);
 }
 
-void Checkpoint::save(Index job, const BatchResult& result) const {
-  io::write_atomically(job_file(job, "result"), sealed(result), true);
-  fs::remove(job_file(job, "state"));
+void Checkpoint::save(Index batch, const BatchResult& result) const {
+  io::write_atomically(batch_file(batch, "result"), sealed(result), true);
+  fs::remove(batch_file(batch, "state"));
 }
 
-std::optional<BatchState> Checkpoint::state(Index job) const {
-  if (!fs::exists(job_file(job, "state"))) return std::nullopt;
-  return unsealed<BatchState>(job_file(job, "state"));
+std::optional<BatchState> Checkpoint::state(Index batch) const {
+  if (!fs::exists(batch_file(batch, "state"))) return std::nullopt;
+  return unsealed<BatchState>(batch_file(batch, "state"));
 }
 
-bool Checkpoint::has_result(Index job) const { return fs::exists(job_file(job, "result")); }
+bool Checkpoint::has_result(Index batch) const { return fs::exists(batch_file(batch, "result")); }
 
-std::optional<BatchResult> Checkpoint::result(Index job) const {
-  if (!has_result(job)) return std::nullopt;
-  return unsealed<BatchResult>(job_file(job, "result"));
+std::optional<BatchResult> Checkpoint::result(Index batch) const {
+  if (!has_result(batch)) return std::nullopt;
+  return unsealed<BatchResult>(batch_file(batch, "result"));
 }
 
 }  // namespace antiphase

@@ -1,6 +1,7 @@
 #include "study/checkpoint_format.hpp"
 #include <numeric>
 #include "antiphase/core/error.hpp"
+#include "study/checkpoint.hpp"
 
 namespace antiphase {
 namespace {
@@ -46,6 +47,8 @@ bool is_well_nested(std::span<const std::uint8_t> cbor) {
 }
 
 }  // namespace
+
+std::uint64_t checksum_of(const NamedArrays& arrays) { return checksum(Document::to_cbor(arrays)); }
 
 std::string sealed(const Document& contents) { return sealed_cbor(Document::to_cbor(contents)); }
 

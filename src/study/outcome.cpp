@@ -1,4 +1,4 @@
-#include "study/outcome.hpp"
+#include "antiphase/experiment/outcome.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -12,22 +12,6 @@ void add_each(std::vector<T>& sums, const std::vector<T>& more) {
 }
 
 }  // namespace
-
-Outcome Outcome::of(const Simulation& simulation, Index run, Index trial) {
-  const Track& track = simulation.track(run);
-  const Meter& meter = track.meter;
-  Outcome outcome;
-  outcome.layout = simulation.layout();
-  outcome.scores = {{trial, meter.frames, track.diverged, meter.whole, meter.scored, meter.last,
-                     meter.effort / static_cast<double>(std::max<Index>(meter.frames, 1))}};
-  outcome.curve = meter.curve;
-  outcome.segments = meter.segments;
-  for (const Energies& point : meter.curve) {
-    outcome.db_sums.push_back(point.erle_db());
-    outcome.db_squares.push_back(point.erle_db() * point.erle_db());
-  }
-  return outcome;
-}
 
 void Outcome::score_until(Index frames) {
   const Index first = ceil_div(layout.scored_from, layout.point);

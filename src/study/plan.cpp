@@ -4,7 +4,7 @@
 
 #include "antiphase/core/error.hpp"
 #include "core/limits.hpp"
-#include "setup/validation.hpp"
+#include "setup/job.hpp"
 
 namespace antiphase {
 namespace {
@@ -21,12 +21,10 @@ Assignments layered(Assignments older, const Assignments& newer) {
   return older;
 }
 
-// A number needs its setting's name beside it; "adam" does not. "aircraft" must not pass for a
-// recording.
+// A number needs its setting's name beside it; "adam" does not.
 std::string with_label(const std::string& name, const Setting& setting, const std::string& value) {
-  std::string prefix = setting.is_text() && setting.choices.empty() ? "" : setting.name + "=";
-  if (setting.name == "control") prefix.clear();
-  if (setting.name == "noise") prefix = "synthetic ";
+  const std::string prefix = setting.label.value_or(
+      setting.is_text() && setting.choices.empty() ? "" : setting.name + "=");
   return name + (name.empty() ? "" : ", ") + prefix + value;
 }
 
@@ -62,12 +60,23 @@ std::vector<NamedExperiment> Plan::expand() const {
   std::vector<NamedExperiment> cases;
   for (const Variant& variant : variants.empty() ? std::vector<Variant>(1) : variants) {
     NamedExperiment base{variant.name, {}};
-    base.experiment.job = job_named(job);
+    base.experiment.job = filter_job(job).name;
     const auto more =
         combinations(base, layered(settings, variant.settings), limits::kCases - std::ssize(cases));
     cases.insert(cases.end(), more.begin(), more.end());
   }
   return cases;
+}
+
+std::vector<NamedExperiment> sweep(const Experiment& base, const std::vector<Sweep>& sweeps) {
+  Assignments assignments;
+  for (const auto& [name, values] : sweeps) {
+    if (values.empty()) refuse("The list for '{}' is empty. Give it a value.", name);
+    assignments.push_back({&find_setting(name), values});
+  }
+  NamedExperiment first{"", base};
+  first.experiment.job = filter_job(base.job).name;
+  return combinations(first, assignments, limits::kCases);
 }
 
 }  // namespace antiphase

@@ -20,11 +20,6 @@ struct Variant {
   Assignments settings;
 };
 
-struct NamedExperiment {
-  std::string name;
-  Experiment experiment;
-};
-
 /// One run, a comparison or a sweep, as flags or an experiment file give it.
 struct Plan {
   std::string job = "anc";

@@ -8,7 +8,7 @@
 
 #include "antiphase/core/error.hpp"
 #include "core/text.hpp"
-#include "setup/validation.hpp"
+#include "setup/job.hpp"
 
 namespace antiphase {
 namespace {
@@ -108,7 +108,7 @@ class PlanReader {
           refuse("A newer Antiphase wrote this file. Upgrade to read it.");
         }
       } else if (key == "job") {
-        plan.job = job_named(scalar_text(node));
+        plan.job = filter_job(scalar_text(node)).name;
       } else if (key == "variant" && node.is_array_of_tables()) {
         for (const toml::node& item : *node.as_array()) {
           plan.variants.push_back(read_variant(*item.as_table(), plan.variants.size() + 1));

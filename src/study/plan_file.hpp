@@ -1,7 +1,7 @@
 #pragma once
 
-#include "study/plan.hpp"
 #include "io/file.hpp"
+#include "study/plan.hpp"
 
 /// Experiment files, in TOML. docs/experiments.md describes the format.
 namespace antiphase {

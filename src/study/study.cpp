@@ -1,4 +1,4 @@
-#include "antiphase/experiment/study.hpp"
+#include "study/study.hpp"
 
 #include <fmt/format.h>
 
@@ -10,20 +10,20 @@
 
 #include "core/parallel.hpp"
 #include "core/stopwatch.hpp"
-#include "study/as_recorded.hpp"
-#include "study/bound.hpp"
 #include "setup/c_export.hpp"
 #include "setup/step_search.hpp"
-#include "jobs/anc/trials.hpp"
+#include "signals/signal_effects.hpp"
+#include "simulation/operation_threads.hpp"
+#include "study/bound.hpp"
 
 namespace antiphase {
 namespace {
 
-// Threads within an operation pay only when there is one job, and its steps are large.
-Index operation_threads(const Case& one, const Batch& job, Index jobs) {
+// Threads within an operation pay only when there is one batch, and its steps are large.
+Index operation_threads(const Case& one, const Batch& batch, Index batches) {
   const FilterSpec& filter = one.setup->filter;
-  const Index weights = std::ssize(job.runs) * filter.sizes(1).linear_weights();
-  return jobs == 1 && weights * filter.mics() >= (1 << 19) ? one.threads() : 1;
+  const Index weights = std::ssize(batch.runs) * filter.sizes(1).linear_weights();
+  return batches == 1 && weights * filter.mics() >= (1 << 19) ? one.threads() : 1;
 }
 
 // By the end of its chunk a diverged run's weights are lost, so it is run again up to that frame.
@@ -33,6 +33,19 @@ void keep_model_after(const Case& one, Index frames, Detail& detail) {
   Simulation simulation(setup, {{0, one.step()}});
   while (!simulation.done()) simulation.advance();
   detail.keep_model(simulation.loop().model(0));
+}
+
+// The filter of a case may see its references moved, scaled, or without their offsets. This
+// restates its taps, and a fuzzy system that stands alone, for the files as they were recorded.
+void restate_as_recorded(const Case& one, Detail& detail) {
+  if (FirMatrix& weights = detail.weights; !weights.values.empty()) {
+    weights = with_input_gains(weights, one.reference_gains)
+                  .tap_range(-one.reference_shift,
+                             weights.taps + std::max<Index>(one.reference_shift, 0));
+  }
+  for (FuzzySystem& system : detail.fuzzy_systems) {
+    if (system.stands_alone) one.job->restate_as_recorded(one, system);
+  }
 }
 
 // The fast engines try the whole signal. Autograd is slow, and stops well after the old divergence.
@@ -57,10 +70,11 @@ std::optional<double> replacement_step(const Case& one, const Outcome& outcome) 
 
 }  // namespace
 
-/// Passes the jobs' news to the observer, one at a time, and adds up their progress.
+/// Passes the batches' news to the observer, one at a time, and adds up their progress.
 class Study::Monitor {
  public:
-  Monitor(Observer& observer, Index jobs) : observer_(observer), jobs_(static_cast<double>(jobs)) {}
+  Monitor(Observer& observer, Index batches)
+      : observer_(observer), batches_(static_cast<double>(batches)) {}
 
   template <class Call>
   auto tell(const Call& call) {
@@ -77,17 +91,17 @@ class Study::Monitor {
     tell([&](Observer& observer) {
       done_ += share;
       if (measured) reduction_db_ = reduction;
-      observer.progress(done_ / jobs_, reduction_db_);
+      observer.progress(done_ / batches_, reduction_db_);
     });
   }
 
  private:
   Observer& observer_;
   std::mutex mutex_;
-  double jobs_, done_ = 0, reduction_db_ = 0;
+  double batches_, done_ = 0, reduction_db_ = 0;
 };
 
-bool Result::diverged() const {
+bool Outcomes::diverged() const {
   if (outcomes.size() == 1) return outcomes[0].first_diverged() != nullptr;
   return std::ranges::all_of(outcomes,
                              [](const Outcome& outcome) { return outcome.stable_trials() == 0; });
@@ -102,15 +116,15 @@ Study::Study(Checkpoint::Manifest manifest, Observer& observer, const Checkpoint
 
 Checkpoint::Manifest Study::plan(std::vector<Case> cases) {
   choose_steps(cases);
-  std::vector<Batch> jobs = plan_batches(cases);
-  return {"", std::move(cases), std::move(jobs)};
+  std::vector<Batch> batches = plan_batches(cases);
+  return {"", std::move(cases), std::move(batches)};
 }
 
-std::optional<BatchResult> Study::run_job(Index job, Monitor& monitor) const {
-  const Batch& batch = manifest_.jobs[job];
+std::optional<BatchResult> Study::run_batch(Index index, Monitor& monitor) const {
+  const Batch& batch = manifest_.batches[index];
   const Case& first = manifest_.cases[batch.cases[0]];
   const bool detailed = manifest_.cases.size() == 1 && batch.runs[0].trial == 0;
-  set_operation_threads(operation_threads(first, batch, std::ssize(manifest_.jobs)));
+  const OperationThreads threads(operation_threads(first, batch, std::ssize(manifest_.batches)));
   // A batch is sized for the whole card.
   static std::mutex gpu;
   std::unique_lock turn(gpu, std::defer_lock);
@@ -120,14 +134,14 @@ std::optional<BatchResult> Study::run_job(Index job, Monitor& monitor) const {
   }
   BatchRunner runner(manifest_.cases, batch, detailed);
   const Simulation& simulation = runner.simulation();
-  if (const auto state = checkpoint_ != nullptr ? checkpoint_->state(job) : std::nullopt)
+  if (const auto state = checkpoint_ != nullptr ? checkpoint_->state(index) : std::nullopt)
     runner.resume(*state);
   if (detailed)
     monitor.tell(
         [&](Observer& observer) { observer.begin_errors(simulation.track(0).meter.frames); });
   const auto save = [&](const auto& contents) {
     if (detailed) monitor.tell(std::mem_fn(&Observer::secure_errors));
-    checkpoint_->save(job, contents);
+    checkpoint_->save(index, contents);
   };
 
   Stopwatch since_saved;
@@ -153,31 +167,32 @@ std::optional<BatchResult> Study::run_job(Index job, Monitor& monitor) const {
   return result;
 }
 
-std::vector<BatchResult> Study::run_jobs(const std::vector<Index>& jobs) {
-  Monitor monitor(observer_, std::ssize(jobs));
-  std::vector<BatchResult> results(jobs.size());
-  parallel_for(std::ssize(jobs), manifest_.cases[0].threads(), [&](Index i) {
-    if (auto saved = checkpoint_ != nullptr ? checkpoint_->result(jobs[i]) : std::nullopt) {
+std::vector<BatchResult> Study::run_batches(const std::vector<Index>& batches) {
+  Monitor monitor(observer_, std::ssize(batches));
+  std::vector<BatchResult> results(batches.size());
+  parallel_for(std::ssize(batches), manifest_.cases[0].threads(), [&](Index i) {
+    if (auto saved = checkpoint_ != nullptr ? checkpoint_->result(batches[i]) : std::nullopt) {
       results[i] = std::move(*saved);
       monitor.add_progress(1, nullptr);
       return;
     }
-    // A stop is passed on only once every job has ended, so that it hides no failure to save.
-    auto result =
-        monitor.tell(std::mem_fn(&Observer::wants_stop)) ? std::nullopt : run_job(jobs[i], monitor);
+    // A stop is passed on only once every batch has ended, so that it hides no failure to save.
+    auto result = monitor.tell(std::mem_fn(&Observer::wants_stop)) ? std::nullopt
+                                                                   : run_batch(batches[i], monitor);
     if (result) results[i] = std::move(*result);
   });
-  if (std::ranges::any_of(results, [](const BatchResult& result) { return result.outcomes.empty(); }))
+  if (std::ranges::any_of(results,
+                          [](const BatchResult& result) { return result.outcomes.empty(); }))
     throw Interrupted();
   return results;
 }
 
-void Study::run_round(Index first, Result& result) {
-  std::vector<Index> jobs(manifest_.jobs.size() - first);
-  std::iota(jobs.begin(), jobs.end(), first);
+void Study::run_round(Index first, StudyResult& result) {
+  std::vector<Index> batches(manifest_.batches.size() - first);
+  std::iota(batches.begin(), batches.end(), first);
   const bool from_scratch = checkpoint_ == nullptr || !checkpoint_->has_progress();
   const Stopwatch stopwatch;
-  std::vector<BatchResult> parts = run_jobs(jobs);
+  std::vector<BatchResult> parts = run_batches(batches);
   result.detail = std::move(parts[0].detail);
   double seconds = 0;
   for (const BatchResult& part : parts) {
@@ -187,12 +202,13 @@ void Study::run_round(Index first, Result& result) {
     }
   }
   // Jobs overlap on several cores, so the clock tells their time, if it saw all of them.
-  if (jobs.size() > 1 && from_scratch) seconds = stopwatch.seconds();
+  if (batches.size() > 1 && from_scratch) seconds = stopwatch.seconds();
   // A single case counts its failed rounds as part of the search for its step.
   result.seconds = seconds + (result.detail ? 0 : result.seconds);
 }
 
-std::vector<Index> Study::lower_failed_steps(const std::vector<Index>& suspects, Result& result) {
+std::vector<Index> Study::lower_failed_steps(const std::vector<Index>& suspects,
+                                             StudyResult& result) {
   std::vector<Case>& cases = manifest_.cases;
   const bool on_gpu =
       std::ranges::any_of(cases, [](const Case& one) { return one.setup->backend.on_gpu(); });
@@ -200,6 +216,7 @@ std::vector<Index> Study::lower_failed_steps(const std::vector<Index>& suspects,
   parallel_for(std::ssize(lowered), on_gpu ? 1 : cases[0].threads(), [&](Index i) {
     Case& one = cases[suspects[i]];
     Outcome& outcome = result.outcomes[suspects[i]];
+    const OperationThreads threads(1);
     const Stopwatch stopwatch;
     const std::optional<double> step = replacement_step(one, outcome);
     if (!step) {
@@ -209,28 +226,30 @@ std::vector<Index> Study::lower_failed_steps(const std::vector<Index>& suspects,
     one.notes.push_back(
         fmt::format("The default step {:g} {}, so the case ran again with {:g}.", one.step(),
                     outcome.first_diverged() != nullptr ? "diverged" : "made it louder", *step));
-    one.experiment.step = step;
+    one.chosen_step = step;
     one.search_seconds += std::exchange(outcome, {}).seconds + stopwatch.seconds();
   });
   std::erase(lowered, -1);
   return lowered;
 }
 
-// Cases whose default step fails run again, as further jobs. Those jobs follow from the results
-// before them, so the manifest need not hold them: a resumed or merged study comes to the same
-// ones.
-Result Study::run() {
+// Cases whose default step fails run again, as further batches. Those batches follow from the
+// results before them, so the manifest need not hold them: a resumed or merged study comes to the
+// same ones.
+StudyResult Study::run() {
   constexpr Index kMostRetries = 3;
   std::vector<Case>& cases = manifest_.cases;
-  Result result{{}, std::vector<Outcome>(cases.size()), {}, {}};
+  const OperationThreads threads(1);
+  StudyResult result;
+  result.outcomes.resize(cases.size());
   run_round(0, result);
   std::vector<Index> suspects(cases.size());
   std::iota(suspects.begin(), suspects.end(), 0);
   for (Index retry = 0; retry < kMostRetries; ++retry) {
     suspects = lower_failed_steps(suspects, result);
     if (suspects.empty()) break;
-    const Index first = std::ssize(manifest_.jobs);
-    std::ranges::move(plan_batches(cases, suspects), std::back_inserter(manifest_.jobs));
+    const Index first = std::ssize(manifest_.batches);
+    std::ranges::move(plan_batches(cases, suspects), std::back_inserter(manifest_.batches));
     run_round(first, result);
   }
   result.cases = cases;
@@ -250,24 +269,19 @@ Result Study::run() {
 }
 
 Index Study::run_shard(Index shard) {
-  std::vector<Index> jobs;
-  for (Index job = 0; job < std::ssize(manifest_.jobs); ++job) {
-    if (shard_of(job) == shard) jobs.push_back(job);
+  std::vector<Index> batches;
+  for (Index batch = 0; batch < std::ssize(manifest_.batches); ++batch) {
+    if (shard_of(batch) == shard) batches.push_back(batch);
   }
-  return std::ssize(run_jobs(jobs));
+  return std::ssize(run_batches(batches));
 }
 
 std::vector<Index> Study::unfinished_shards() const {
   std::set<Index> shards;
-  for (Index job = 0; job < std::ssize(manifest_.jobs); ++job) {
-    if (!checkpoint_->has_result(job)) shards.insert(shard_of(job));
+  for (Index batch = 0; batch < std::ssize(manifest_.batches); ++batch) {
+    if (!checkpoint_->has_result(batch)) shards.insert(shard_of(batch));
   }
   return {shards.begin(), shards.end()};
-}
-
-Result run(const Experiment& experiment) {
-  Observer silent;
-  return Study(Study::plan(prepare({{"", experiment}})), silent).run();
 }
 
 }  // namespace antiphase

@@ -1,6 +1,6 @@
+#include "antiphase/experiment/identify.hpp"
 #include "dsp/path_effects.hpp"
 #include "dsp/spectrum.hpp"
-#include "jobs/identify/identification.hpp"
 #include "io/paths.hpp"
 #include "signals/excitation.hpp"
 #include "support/command.hpp"
@@ -171,9 +171,10 @@ using IdentifyRecordings = AncRecordings;
 TEST_F(IdentifyRecordings, RecoversTheRigWellEnoughToControlIt) {
   const FirMatrix truth = io::read_paths(data("paths/rig_1x4x4/S{source}{mic}.mat"), "").paths;
   const Signal played = read_all(excitation(false, 4, 16000, 160000, 1));
-  const Inputs inputs = load_identification(
-      {save_wav("u.wav", played, 16000), save_wav("v.wav", recorded(truth, played), 16000)});
-  const FirMatrix found = identify(inputs.scene, {}).paths;
+  Experiment experiment;
+  experiment.input = save_wav("u.wav", played, 16000);
+  experiment.output = save_wav("v.wav", recorded(truth, played), 16000);
+  const FirMatrix found = identify(experiment).paths;
   EXPECT_LT(misalignment_db(found, truth), -30);
   EXPECT_NEAR(
       final_db(run_on("rig_1x4x4", "Aircraft", {"secondary-estimate=" + save_npy("s.npy", found)})),

@@ -1,5 +1,5 @@
+#include "setup/case.hpp"
 #include "study/plan_file.hpp"
-#include "jobs/anc/trials.hpp"
 #include "support/closed_loop.hpp"
 #include "support/command.hpp"
 #include "support/talk.hpp"
@@ -56,7 +56,7 @@ TEST_F(OneAnswer, AFailedDefaultStepIsLoweredAloneInAComparisonAndInShards) {
   for (Index stops = 0;; ++stops) {
     try {
       Impatient observer;
-      const Result resumed = Study(checkpoint.load({}), observer, &checkpoint).run();
+      const StudyResult resumed = Study(checkpoint.load({}), observer, &checkpoint).run();
       EXPECT_GT(stops, 0);
       EXPECT_EQ(resumed.cases[0].step(), alone["step"]);
       EXPECT_EQ(resumed.outcomes[0].pooled().whole.reduction_db(), alone["reduction_db"]);
@@ -81,14 +81,14 @@ TEST_F(OneAnswer, CasesThatShareASearchGetTheStepsThatTheyGetAlone) {
         .cases;
   };
   for (const Case& one : steps("volterra|fir", "huber|squared:normalize=true", "adam|sgd")) {
-    const Experiment& asked = one.experiment;
+    const Experiment asked = one.settled();
     EXPECT_EQ(one.step(), steps(asked.model, asked.loss, asked.optimizer)[0].step()) << one.name;
   }
 }
 
 class Trials : public WithFolder {
  protected:
-  Result run(const std::vector<std::string>& settings) {
+  StudyResult run(const std::vector<std::string>& settings) {
     return run_settings("anc", settings_of(problem, settings));
   }
 
@@ -98,7 +98,7 @@ class Trials : public WithFolder {
 
 TEST_F(Trials, EachDrawsItsOwnErrorInTheEstimate) {
   for (const char* engine : {"engine=kernel", "engine=autograd"}) {
-    const Result result = run({"estimate-error=0.3", "trials=3", engine});
+    const StudyResult result = run({"estimate-error=0.3", "trials=3", engine});
     const std::vector<double> errors = errors_of(result.outcomes[0]);
     ASSERT_EQ(errors.size(), 3);
     EXPECT_EQ(errors[0], errors_of(run({"estimate-error=0.3", engine}).outcomes[0])[0]);
@@ -130,7 +130,7 @@ TEST_F(Trials, EachDrawsItsOwnProbe) {
 
 TEST_F(Trials, IdenticalOnesRunOnce) {
   for (const char* error : {"estimate-error=0", "same-estimate=true"}) {
-    const Result result = run({"trials=5", "estimate-error=0.1", error});
+    const StudyResult result = run({"trials=5", "estimate-error=0.1", error});
     EXPECT_EQ(result.outcomes[0].scores.size(), 1);
     EXPECT_THAT(result.cases[0].notes, testing::Contains(HasSubstr("5 trials would be identical")));
   }
@@ -140,7 +140,7 @@ TEST(Format1, OnlyAFileThatARunSavedKeepsTheOldDefaults) {
   const auto experiment = [](const std::string& text) {
     return parse_plan("e.toml", text).expand()[0].experiment;
   };
-  const std::string saved = format_plan({cases_of("anc", {"seconds=0.1"})[0]});
+  const std::string saved = format_plan(settled(cases_of("anc", {"seconds=0.1"})));
   const std::string old = "format = 1" + saved.substr(saved.find('\n'));
   EXPECT_EQ(experiment(old).offsets, "keep");
   EXPECT_EQ(experiment(old).length, "shortest");

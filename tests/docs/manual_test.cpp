@@ -101,9 +101,9 @@ INSTANTIATE_TEST_SUITE_P(, Manual, testing::ValuesIn(pages()), [](const auto& in
 
 TEST(Layers, EachFolderIncludesOnlyThoseBeforeIt) {
   const std::vector<std::string> order{
-      "core",    "simd",   "dsp",        "kernel",     "echo",       "io",
-      "compile", "models", "losses",     "optim",      "adapt",      "plant",
-      "signals", "loop",   "processors", "simulation", "experiment", "report"};
+      "core",       "simd",  "dsp",   "kernel", "echo",    "io",   "compile",    "models",
+      "losses",     "optim", "adapt", "plant",  "signals", "loop", "processors", "simulation",
+      "experiment", "setup", "study", "report", "session", "jobs"};
   const std::regex include(R"re(#include "(?:antiphase/)?(\w+)/)re");
   for (const char* tree : {"src", "include/antiphase"}) {
     for (const auto& entry : std::filesystem::recursive_directory_iterator(kRoot / tree)) {
@@ -116,6 +116,21 @@ TEST(Layers, EachFolderIncludesOnlyThoseBeforeIt) {
            found != std::sregex_iterator(); ++found)
         EXPECT_EQ(std::find(layer + 1, order.end(), (*found)[1].str()), order.end())
             << entry << " includes " << (*found)[1];
+    }
+  }
+}
+
+TEST(Layers, InstalledHeadersIncludeNothingFromTheSources) {
+  const std::regex include(R"re(#include ["<]([^">]+))re");
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(kRoot / "include")) {
+    if (!entry.is_regular_file()) continue;
+    const std::string text = io::read_file(entry);
+    for (auto found = std::sregex_iterator(text.begin(), text.end(), include);
+         found != std::sregex_iterator(); ++found) {
+      const std::string name = (*found)[1];
+      const bool is_ours =
+          found->str().find('"') != std::string::npos || is_regular_file(kRoot / "src" / name);
+      EXPECT_TRUE(!is_ours || exists(kRoot / "include" / name)) << entry << " includes " << name;
     }
   }
 }

@@ -11,7 +11,7 @@ namespace {
 using Pair = std::tuple<std::string, std::string>;
 
 template <class Type>
-std::vector<std::string> names_of(const std::vector<Type>& types) {
+std::vector<std::string> names_of(const std::deque<Type>& types) {
   std::vector<std::string> names(types.size());
   std::ranges::transform(types, names.begin(), [](const Type& type) { return type.info.name; });
   return names;
@@ -83,7 +83,7 @@ TEST_P(Combination, KeepsTheContract) {
     ASSERT_EQ(reason, "accepted");
 
     Recorder recorder;
-    const Result result = Study(Study::plan(cases(loss)), recorder).run();
+    const StudyResult result = Study(Study::plan(cases(loss)), recorder).run();
     EXPECT_GT(final_db(result), 6) << "It does not converge at its default step.";
 
     const Index known = 200 - result.cases[0].latency();

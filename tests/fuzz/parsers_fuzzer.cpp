@@ -5,9 +5,9 @@
 #include <cmath>
 #include <numeric>
 #include <sstream>
-#include "../../src/study/checkpoint_format.hpp"
 #include "../../src/io/audio_container.hpp"
 #include "../../src/io/mat_tree.hpp"
+#include "../../src/study/checkpoint_format.hpp"
 #include "antiphase/core/error.hpp"
 #include "antiphase/core/options.hpp"
 #include "core/expression.hpp"

@@ -56,7 +56,8 @@ TEST(DeviceChoice, ANamedDeviceIsTakenOrRefusedWithItsRemedy) {
 
 TEST(DeviceChoice, ABatchPastTheCardsMemoryIsSplit) {
   EXPECT_EQ(plan_batches({on_card({}, "cuda", 1024)}).size(), 1);
-  const std::vector<Batch> jobs = plan_batches({on_card({}, "cuda", 1024, {"Small card", 1e9, true})});
+  const std::vector<Batch> jobs =
+      plan_batches({on_card({}, "cuda", 1024, {"Small card", 1e9, true})});
   EXPECT_GT(jobs.size(), 4);
   size_t runs = 0;
   for (const Batch& job : jobs) runs += job.runs.size();

@@ -2,7 +2,7 @@
 #include "antiphase/losses/loss.hpp"
 #include "antiphase/models/fir.hpp"
 #include "core/expression.hpp"
-#include "setup/cost_choice.hpp"
+#include "setup/filter_choice.hpp"
 #include "support/expect.hpp"
 #include "support/gradient_check.hpp"
 

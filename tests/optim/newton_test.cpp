@@ -54,7 +54,7 @@ double second_db(const Outcome& outcome, Index second) {
   return report::segment_total(outcome, second).reduction_db();
 }
 
-void expect_near_the_bound(const Result& result, Index first_second) {
+void expect_near_the_bound(const StudyResult& result, Index first_second) {
   for (Index second = first_second;
        second < result.outcomes[0].layout.frames / result.outcomes[0].layout.segment; ++second)
     EXPECT_GT(second_db(result.outcomes[0], second), second_db(*result.bounds[0], second) - 1.5)
@@ -113,7 +113,8 @@ TEST_F(NewtonRecordings, BeatsMcFxNlmsBy8DecibelsOnThePapersPaths) {
 
 TEST_F(NewtonRecordings, KeepsUpWithMcFxNlmsWhenTheEstimateIsATenthWrong) {
   for (const char* rig : {"paper_4x4x4", "rig_1x4x4", "duct"}) {
-    const Result result = run_on(rig, "Aircraft", {"algorithm=newton|nlms", "estimate-error=0.1"});
+    const StudyResult result =
+        run_on(rig, "Aircraft", {"algorithm=newton|nlms", "estimate-error=0.1"});
     EXPECT_GT(result.outcomes[0].pooled().whole.reduction_db(),
               result.outcomes[1].pooled().whole.reduction_db())
         << rig;
@@ -127,10 +128,10 @@ TEST_F(NewtonRecordings, RecoversWithinTwoSecondsOfANewNoise) {
 }
 
 TEST_F(NewtonRecordings, TheBoundGivesTheKnownFigures) {
-  const Result result = run_on("paper_4x4x4", "Aircraft", {"step=0", "bound=true"});
+  const StudyResult result = run_on("paper_4x4x4", "Aircraft", {"step=0", "bound=true"});
   EXPECT_NEAR(second_db(*result.bounds[0], 1), 37.4, 0.2);
   EXPECT_NEAR(second_db(*result.bounds[0], 9), 37.8, 0.2);
-  const Result room = run_on("room_1x10x10", "Traffic", {"bound=true"});
+  const StudyResult room = run_on("room_1x10x10", "Traffic", {"bound=true"});
   EXPECT_GT(room.bounds[0]->pooled().whole.reduction_db(),
             room.outcomes[0].pooled().whole.reduction_db());
 }

@@ -20,7 +20,7 @@ class Uncertainty : public WithFolder {
     return cases_of("anc", on_a_small_rig(settings))[0].setup->filter.uncertainty;
   }
 
-  static Result run(const std::vector<std::string>& settings) {
+  static StudyResult run(const std::vector<std::string>& settings) {
     return run_settings("anc", on_a_small_rig(settings));
   }
 
@@ -54,7 +54,7 @@ TEST_F(Uncertainty, IsAnEffortThatAnUnguardedNewtonIgnores) {
 TEST_F(Uncertainty, AnEffortCostsAToneOnlyWhatTheoryGives) {
   FirMatrix path(1, 1, 512);
   path.values[40] = 2;
-  const Result result = run_settings(
+  const StudyResult result = run_settings(
       "anc", {"primary=" + save_npy("p.npy", delayed(path, 100)),
               "secondary=" + save_npy("s.npy", path), "rate=16000", "noise=tones:hertz=100,hiss=0",
               "seconds=4", "optimizer=newton:guard=false,effort=0.004"});
@@ -73,7 +73,7 @@ TEST_F(Uncertainty, NewtonForgetsThePastWhenThePrimaryPathChanges) {
 
 using UncertaintyRecordings = AncRecordings;
 
-double worst_second_db(const Result& result, Index first, Index last) {
+double worst_second_db(const StudyResult& result, Index first, Index last) {
   double worst = report::segment_total(result.outcomes[0], first).reduction_db();
   for (Index second = first; second < last; ++second)
     worst = std::min(worst, report::segment_total(result.outcomes[0], second).reduction_db());
@@ -88,7 +88,7 @@ TEST_F(UncertaintyRecordings, AnExactEstimateCostsNothingOnADrill) {
 
 // One sample of delay turns the highest frequencies by more than 90 degrees.
 TEST_F(UncertaintyRecordings, NewtonBacksOffWhereTheEstimateIsWorseThanStated) {
-  const Result result =
+  const StudyResult result =
       run_on("rig_1x4x4", "Aircraft", {"algorithm=newton", "estimate-delay=1", "seconds=8"});
   ASSERT_FALSE(result.diverged());
   EXPECT_GT(final_db(result), 6);
@@ -96,7 +96,7 @@ TEST_F(UncertaintyRecordings, NewtonBacksOffWhereTheEstimateIsWorseThanStated) {
 
 TEST_F(UncertaintyRecordings, NewtonHoldsWhenAToneGivesWayToNoise) {
   const std::string duct = data("paths/duct/");
-  const Result result = run_settings(
+  const StudyResult result = run_settings(
       "anc", {"noise=tones:hertz=100,hiss=0,level=0.1", "noise-after=aircraft:level=0.1",
               "seconds=8", "primary=" + duct + "Pz1.mat", "secondary=" + duct + "Sz.mat",
               "rate=16000", "algorithm=newton"});

@@ -20,7 +20,7 @@ namespace {
 using std::numbers::pi;
 using testing::Contains;
 
-report::Plot plot_named(const Result& result, const std::string& name) {
+report::Plot plot_named(const StudyResult& result, const std::string& name) {
   const std::vector<report::Plot> plots = report::figures(result);
   return plots.at(std::ranges::find(plots, name, &report::Plot::name) - plots.begin());
 }
@@ -35,7 +35,8 @@ double power_at(std::span<const double> samples, double frequency) {
 
 class Figures : public WithFolder {
  protected:
-  static Result cancel(const Signal& far, const Signal& mixture, std::vector<std::string> more) {
+  static StudyResult cancel(const Signal& far, const Signal& mixture,
+                            std::vector<std::string> more) {
     more.insert(more.begin(),
                 {"reference=" + save_npy("far.npy", far), "mixture=" + save_npy("mic.npy", mixture),
                  "rate=8000", "algorithm=nlms", "taps=32"});
@@ -43,7 +44,7 @@ class Figures : public WithFolder {
   }
 
   // White noise through a path that changes at 2 s, if there is a second one.
-  static Result control(const std::vector<std::string>& more) {
+  static StudyResult control(const std::vector<std::string>& more) {
     Random random(41);
     std::vector<std::string> settings{
         "noise=white",
@@ -127,7 +128,7 @@ TEST_F(Figures, TheSnrPlotFollowsTheCleanSignalAndHasAGapWhereItIsSilent) {
 }
 
 TEST_F(Figures, TheVerdictComparesTheRunWithTheComputedFilterOnly) {
-  const Result result = control({"bound=true", "step=0.3"});
+  const StudyResult result = control({"bound=true", "step=0.3"});
   const double gap = result.bounds[0]->pooled().last.erle_db() - final_db(result);
   ASSERT_GT(gap, 0.1);
   ASSERT_LT(gap, 1.5);
@@ -140,11 +141,11 @@ TEST_F(Figures, TheVerdictComparesTheRunWithTheComputedFilterOnly) {
 
 // NLMS on white noise lowers the error by 4.34·μ(2 − μ)/N dB a sample: here 21.6 dB a second.
 TEST_F(Figures, AChangeLeavesTheSettlingTimeAndHasARecoveryTime) {
-  const auto summary = [](const Result& result) {
+  const auto summary = [](const StudyResult& result) {
     return nlohmann::json::parse(report::summary_json(result));
   };
   const auto steady = summary(control({"seconds=8"}));
-  const Result result = control({"seconds=8", "primary-after=later.npy"});
+  const StudyResult result = control({"seconds=8", "primary-after=later.npy"});
   const auto changed = summary(result);
   EXPECT_FALSE(steady.contains("recovery_seconds"));
   EXPECT_NEAR(steady["convergence_seconds"], 40 / 21.6, 0.2);
@@ -163,14 +164,14 @@ TEST_F(Figures, AChangeInARecordingIsFound) {
   const Signal clean = mixed(Signal(far.frames, 1), random_signal(random, far.frames, 1), 0.01);
   Signal echo = far;
   for (Index t = 32000; t < far.frames; ++t) echo(t, 0) = far(t - 3, 0) + 0.2 * far(t - 50, 0);
-  const Result known =
+  const StudyResult known =
       cancel(far, mixed(echo, clean), {"step=0.01", "clean=" + save_npy("s.npy", clean)});
   const auto settling = report::Settling::of(known.cases[0], known.outcomes[0]);
   ASSERT_TRUE(settling.change);
   EXPECT_NEAR(settling.change->at_seconds, 4, 0.05);
   EXPECT_NEAR(settling.change->recovery_seconds.value(), 17 / 21.6, 0.2);
 
-  const Result blind = cancel(far, mixed(echo, clean), {"step=0.01"});
+  const StudyResult blind = cancel(far, mixed(echo, clean), {"step=0.01"});
   EXPECT_NEAR(report::Settling::of(blind.cases[0], blind.outcomes[0]).seconds, 40 / 21.6, 0.2);
 }
 

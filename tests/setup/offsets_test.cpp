@@ -84,7 +84,7 @@ class RecordedOffsets : public CommandTest {
   Signal reference = random_signal(random, 6000, 2);
   Signal clean = mixed(Signal(6000, 3), random_signal(random, 6000, 3), 0.1);
   Signal mixture = mixed(textbook_convolve(random_filters(random, 3, 2, 7), reference), clean);
-  Result result;
+  StudyResult result;
   Signal errors;
 };
 
@@ -163,7 +163,7 @@ TEST_F(RecordedOffsets, CostNoiseControlNothing) {
 TEST_F(RecordedOffsets, ANonLinearModelCancelsTheMeanThatItsPathMakes) {
   Signal squared = reference.select(std::vector<Index>{0});
   for (double& value : squared.values) value *= value;
-  const Result result =
+  const StudyResult result =
       run_settings("cancel", {"reference=" + save_npy("x.npy", reference),
                               "mixture=" + save_npy("d.npy", squared), "model=volterra",
                               "optimizer=rls", "taps=2", "seconds=1"});
@@ -182,7 +182,7 @@ TEST_F(RecordedOffsets, AnfisTakesTheFilesAsRecordedOfflineAndInItsExport) {
   EXPECT_LT(relative_error(error_wav("again").values, error_wav("offline").values), 1e-6);
 
   ASSERT_EQ(antiphase(anfis + "--out online"), 0) << printed;
-  const Result frozen = run_settings(
+  const StudyResult frozen = run_settings(
       "cancel",
       {"reference=x.npy", "mixture=d.npy", "precision=float64", "weights=online/weights.pt",
        "freeze=true", "model=anfis:layout=pure,lags=0,memberships=2"},

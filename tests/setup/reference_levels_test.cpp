@@ -10,7 +10,7 @@ namespace {
 // Two references, of which the second may be recorded in other units, and three microphones.
 class ReferenceLevels : public WithFolder {
  protected:
-  Result run(double unit, std::vector<std::string> settings) {
+  StudyResult run(double unit, std::vector<std::string> settings) {
     recorded = reference;
     for (Index t = 0; t < recorded.frames; ++t) recorded(t, 1) *= unit;
     FirMatrix leak = feedback;
@@ -34,7 +34,7 @@ class ReferenceLevels : public WithFolder {
 
 TEST_F(ReferenceLevels, TheRunSaysWhatUnequalLevelsCost) {
   const auto offers = testing::Contains(HasSubstr("--normalize-references"));
-  const Result unequal = run(0.01, {});
+  const StudyResult unequal = run(0.01, {});
   EXPECT_LT(final_db(unequal), 10);
   EXPECT_THAT(unequal.cases[0].notes,
               AllOf(offers, testing::Contains(HasSubstr("2 is 40 dB weaker than reference 1"))));
@@ -57,7 +57,7 @@ TEST_F(ReferenceLevels, WeightsGoOutAndComeInForTheFilesAsRecorded) {
       relative_error(textbook_convolve(secondary, textbook_convolve(weights, recorded)).values,
                      noise.values),
       1e-3);
-  const Result again = run(
+  const StudyResult again = run(
       1e3, {"normalize-references=true", "freeze=true", "weights=" + save_npy("w.npy", weights)});
   EXPECT_GT(again.outcomes[0].pooled().whole.reduction_db(), 60);
   EXPECT_LT(relative_error(again.detail->weights.values, weights.values), 1e-12);

@@ -1,8 +1,9 @@
 #include <numeric>
 
-#include "setup/inputs.hpp"
-#include "study/plan_file.hpp"
 #include "io/mat.hpp"
+#include "jobs/anc/rig.hpp"
+#include "jobs/cancel/inputs.hpp"
+#include "study/plan_file.hpp"
 #include "support/expect.hpp"
 #include "support/scratch.hpp"
 

@@ -23,7 +23,7 @@ class Training : public WithFolder {
     for (stops = 0;; ++stops) {
       try {
         observer.moved = false;
-        const Result result = Study(checkpoint.load({}), observer, &checkpoint).run();
+        const StudyResult result = Study(checkpoint.load({}), observer, &checkpoint).run();
         return {observer.signal, result.detail->weights};
       } catch (const Interrupted&) {
         continue;
@@ -35,7 +35,7 @@ class Training : public WithFolder {
                                   const std::vector<std::string>& settings) {
     SCOPED_TRACE(testing::PrintToString(settings));
     Signal errors;
-    const Result whole = run_settings(job, settings, &errors);
+    const StudyResult whole = run_settings(job, settings, &errors);
     int stops = 0;
     const Solution pieces = run_in_pieces(job, settings, stops);
     EXPECT_GT(stops, 0);
@@ -104,8 +104,9 @@ TEST_F(Training, AnEpochIsARunWhoseWeightsStartTheNext) {
 }
 
 TEST_F(Training, TheEnginesAgreeThroughEpochs) {
-  const Result result = run_settings("cancel", {"algorithm=nlms|vss-lms|gass-lms|rls", "seconds=10",
-                                                "epochs=3", "engine=both", "precision=float64"});
+  const StudyResult result =
+      run_settings("cancel", {"algorithm=nlms|vss-lms|gass-lms|rls", "seconds=10", "epochs=3",
+                              "engine=both", "precision=float64"});
   for (const Outcome& outcome : result.outcomes)
     EXPECT_LT(outcome.engines.value().difference, 1e-9);
 }

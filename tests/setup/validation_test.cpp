@@ -1,4 +1,5 @@
 #include "antiphase/experiment/study.hpp"
+#include "setup/case.hpp"
 #include "support/command.hpp"
 
 namespace antiphase::test {
@@ -34,7 +35,8 @@ TEST(Validation, ChoicesMayBeInAnyLetterCase) {
   experiment.precision = "Float64";
   const Result result = run(experiment);
   EXPECT_EQ(result.cases[0].experiment.job, "anc");
-  EXPECT_TRUE(result.cases[0].setup->backend.float64);
+  EXPECT_EQ(result.cases[0].experiment.precision, "float64");
+  EXPECT_TRUE(prepare({{"", experiment}})[0].setup->backend.float64);
 }
 
 using RunCommand = CommandTest;

@@ -100,7 +100,7 @@ TEST(Sweep, StepsInOneBatchGiveWhatEachGivesAlone) {
           "anc", {"channels=2x1x3", "seconds=0.03", "taps=16", "trials=2", "precision=float64",
                   "engine=autograd", optimizer, "step=" + steps});
     };
-    const Result sweep = run("0.0001|1000|0.003");
+    const StudyResult sweep = run("0.0001|1000|0.003");
     EXPECT_EQ(plan_batches(sweep.cases).size(), 1);
     EXPECT_EQ(sweep.outcomes[1].stable_trials(), 0);
     EXPECT_FALSE(sweep.diverged());

@@ -1,10 +1,13 @@
 #include "support/closed_loop.hpp"
 
 #include "antiphase/experiment/registry.hpp"
-#include "setup/cost_choice.hpp"
+#include "core/text.hpp"
 #include "io/npy.hpp"
 #include "report/summary.hpp"
+#include "setup/filter_choice.hpp"
 #include "signals/survey.hpp"
+#include "simulation/operation_threads.hpp"
+#include "study/plan.hpp"
 
 namespace antiphase::test {
 
@@ -39,7 +42,7 @@ Setup setup_of(const Problem& problem, const std::string& optimizer, const std::
 
 Solution solve(Setup setup, double step, const Backend& backend) {
   setup.backend = backend;
-  set_operation_threads(1);
+  const OperationThreads threads(1);
   Simulation simulation(setup, {{0, step}});
   Signal error;
   while (!simulation.done()) {
@@ -56,7 +59,7 @@ std::vector<Case> cases_of(const std::string& job, const std::vector<std::string
     plan.override_with(
         {{&find_setting(pair.substr(0, equals)), split(pair.substr(equals + 1), '|')}});
   }
-  compare_paper_algorithms(plan);
+  filter_job(job).complete(plan);
   return prepare(plan.expand());
 }
 
@@ -86,18 +89,20 @@ std::vector<std::string> settings_of(const Problem& problem, const std::vector<s
   return settings;
 }
 
-Result run_settings(const std::string& job, const std::vector<std::string>& settings,
-                    Signal* errors) {
+StudyResult run_settings(const std::string& job, const std::vector<std::string>& settings,
+                         Signal* errors) {
   Recorder recorder;
-  Result result = Study(Study::plan(cases_of(job, settings)), recorder).run();
+  StudyResult result = Study(Study::plan(cases_of(job, settings)), recorder).run();
   if (errors != nullptr) *errors = recorder.signal;
   return result;
 }
 
-double second_second_db(const Result& result) {
+double second_second_db(const StudyResult& result) {
   return report::segment_total(result.outcomes[0], 1).reduction_db();
 }
 
-double final_db(const Result& result) { return result.outcomes[0].scores[0].last.reduction_db(); }
+double final_db(const StudyResult& result) {
+  return result.outcomes[0].scores[0].last.reduction_db();
+}
 
 }  // namespace antiphase::test

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "antiphase/experiment/study.hpp"
+#include "study/study.hpp"
 #include "support/problem.hpp"
 
 namespace antiphase::test {
@@ -32,8 +32,8 @@ struct Recorder : Observer {
 };
 
 /// Runs those cases.
-Result run_settings(const std::string& job, const std::vector<std::string>& settings,
-                    Signal* errors = nullptr);
+StudyResult run_settings(const std::string& job, const std::vector<std::string>& settings,
+                         Signal* errors = nullptr);
 
 /// Saves a problem's signals and paths in the working directory, and gives the settings that run
 /// it.
@@ -41,7 +41,7 @@ std::vector<std::string> settings_of(const Problem& problem,
                                      const std::vector<std::string>& more = {});
 
 /// The first case's reduction in its second second, and at its end.
-double second_second_db(const Result& result);
-double final_db(const Result& result);
+double second_second_db(const StudyResult& result);
+double final_db(const StudyResult& result);
 
 }  // namespace antiphase::test

@@ -10,8 +10,8 @@ namespace antiphase::test {
 /// Noise control on the public rigs and noises.
 class AncRecordings : public WithRealData {
  protected:
-  static Result run_on(const std::string& rig, const std::string& noise,
-                       const std::vector<std::string>& more = {}) {
+  static StudyResult run_on(const std::string& rig, const std::string& noise,
+                            const std::vector<std::string>& more = {}) {
     const std::map<std::string, std::array<std::string, 3>> rigs{
         {"paper_4x4x4",
          {"Path_generation.mat:Primary_path_matrix", "Path_generation.mat:Secondary_path_matrix",

@@ -2,8 +2,8 @@
 
 #include <exception>
 
-#include "study/checkpoint.hpp"
-#include "processors/export_c.hpp"
+#include "antiphase/experiment/experiment.hpp"
+#include "antiphase/experiment/outcome.hpp"
 
 namespace antiphase {
 
@@ -26,60 +26,68 @@ class Observer {
 
 struct Interrupted : std::exception {};
 
-struct Result {
-  std::vector<Case> cases;
+/// The figures of a study.
+struct Outcomes {
   /// One for each case.
   std::vector<Outcome> outcomes;
-  std::optional<Detail> detail;
+  /// One for each case: the Wiener filter's outcome, or null if it was not asked for.
+  std::vector<std::shared_ptr<const Outcome>> bounds;
   /// After a single case has diverged: a step that was tried and did not.
   std::optional<double> working_step;
   /// The time from inputs in memory to errors in memory, without the search for a step.
   double seconds = 0;
-  /// One for each case: the Wiener filter's outcome, or null if it was not asked for.
-  std::vector<std::shared_ptr<const Outcome>> bounds = {};
-  /// With `--export-c`: the filter as C.
-  std::optional<ExportedC> exported_c = {};
 
   /// A single case has diverged if any trial has; a comparison, only if every case has.
   bool diverged() const;
 };
 
-/// Every trial of every case, as jobs.
-class Study {
- public:
-  /// With a checkpoint, finished jobs are not run again, and the others save their state every
-  /// `save_seconds`. It must already hold this manifest.
-  Study(Checkpoint::Manifest manifest, Observer& observer, const Checkpoint* checkpoint = nullptr,
-        double save_seconds = 30);
-
-  /// Gives a step to each case that has none, and cuts the trials into jobs.
-  static Checkpoint::Manifest plan(std::vector<Case> cases);
-
-  Result run();
-  /// Runs only the jobs of one shard, counted from 1, into the checkpoint. Returns how many it has.
-  Index run_shard(Index shard);
-  /// The shards that have jobs with no result yet.
-  std::vector<Index> unfinished_shards() const;
-
- private:
-  class Monitor;
-
-  Index shard_of(Index job) const { return job % manifest_.shards + 1; }
-  std::vector<BatchResult> run_jobs(const std::vector<Index>& jobs);
-  /// Empty if it was stopped.
-  std::optional<BatchResult> run_job(Index job, Monitor& monitor) const;
-  /// Runs the jobs from `first` on, and adds their outcomes to `result`.
-  void run_round(Index first, Result& result);
-  /// Gives a lower step to each of the `suspects` whose default step failed, and returns those.
-  std::vector<Index> lower_failed_steps(const std::vector<Index>& suspects, Result& result);
-
-  Checkpoint::Manifest manifest_;
-  Observer& observer_;
-  const Checkpoint* checkpoint_;
-  double save_seconds_;
+/// A case as it ran. Its experiment has every default spelled out, and so repeats it.
+struct SettledCase : NamedExperiment {
+  /// What the user should know of how it ran.
+  std::vector<std::string> notes;
+  /// "kernel", "compiled" or "autograd".
+  std::string engine;
+  /// How long a live canceller would hold a sample back, in frames.
+  Index latency = 0;
 };
 
-/// The whole way from a description to a result.
-Result run(const Experiment& experiment);
+struct Result : Outcomes {
+  std::vector<SettledCase> cases;
+
+  // Only a study of one case has the rest, which is of its first trial.
+
+  /// The final taps, as [source, reference, tap]. Empty if the model has no linear taps.
+  FirMatrix weights;
+  /// All that was learnt, as weights.pt holds it.
+  NamedArrays model;
+  /// With `RunOptions::keep_errors`: the error, as [time, mic].
+  Signal errors;
+};
+
+/// Where a study goes. None of this changes its numbers.
+struct RunOptions {
+  /// The folder for its checkpoint, its result files and its report. Empty to write no files.
+  std::string folder = {};
+  /// Whether to replace an earlier result there, or to go on with a stopped run.
+  bool overwrite = false, resume = false;
+  /// The time between checkpoints.
+  double save_seconds = 30;
+  bool keep_errors = false;
+  Observer* observer = nullptr;
+};
+
+/// A setting, by the name of its flag, with the values to try.
+struct Sweep {
+  std::string setting;
+  std::vector<std::string> values;
+};
+
+/// `base` with every combination of the values. Each case is named after its values.
+std::vector<NamedExperiment> sweep(const Experiment& base, const std::vector<Sweep>& sweeps);
+
+/// Runs one case. Bad input throws `InputError`.
+Result run(const Experiment& experiment, const RunOptions& options = {});
+/// Runs and compares cases of one job.
+Result compare(const std::vector<NamedExperiment>& cases, const RunOptions& options = {});
 
 }  // namespace antiphase

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <memory>
 #include <span>
-#include "kernel/fxlms.hpp"
-#include "kernel/safeguards.hpp"
+
+#include "antiphase/core/error.hpp"
+#include "antiphase/kernel/fxlms_options.hpp"
 
 namespace antiphase::kernel {
 
@@ -15,7 +17,7 @@ namespace antiphase::kernel {
 ///
 /// The outputs are the textbook's while that is safe. Otherwise a bad sample counts as zero, a
 /// block's step that would overshoot is shortened, and weights that make the error louder are
-/// scaled down. See safeguards.hpp.
+/// scaled down. docs/library.md says when.
 ///
 /// After construction, `process` and `adapt` neither allocate, lock nor throw, and no output
 /// depends on a later frame. Once in each fold, of 64 frames or more, a call also does that fold's
@@ -25,6 +27,10 @@ class StreamingFilter {
  public:
   /// Throws `InputError` for sizes or rates that make no filter.
   explicit StreamingFilter(const FxlmsOptions& options);
+  StreamingFilter(const StreamingFilter& other);
+  StreamingFilter(StreamingFilter&& other) noexcept;
+  StreamingFilter& operator=(StreamingFilter other) noexcept;
+  ~StreamingFilter();
 
   /// Returns false, and does nothing, if the sizes are not the same whole number of frames, or
   /// reach past the end of a block.
@@ -33,19 +39,12 @@ class StreamingFilter {
   bool adapt(std::span<const T> error) noexcept;
 
   /// These two allocate, so keep them off the audio thread. Call them between blocks.
-  FirMatrix weights() const { return filter_.weights(); }
+  FirMatrix weights() const;
   void set_weights(const FirMatrix& weights);
 
  private:
-  void end_block();
-
-  Index references_, sources_, mics_, taps_, block_;
-  Index processed_ = 0, adapted_ = 0;  // frames of the current block
-  Fxlms<T> filter_;
-  SampleGate<T> reference_gate_, error_gate_;
-  std::optional<BlockStepLimit<T>> step_limit_;
-  HarmWatch<T> harm_watch_;
-  Buffer<T> x_, y_, e_;  // the current block, as [time][channel]
+  class State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace antiphase::kernel

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "antiphase/core/levels.hpp"
@@ -31,9 +32,12 @@ struct LossContext {
 /// A loss's or a regularizer's entry in the registry.
 struct LossType {
   ComponentInfo info;
-  std::shared_ptr<Loss> (*make)(const Options&, const LossContext&);
+  std::function<std::shared_ptr<Loss>(const Options&, const LossContext&)> make;
   /// Whether it needs a model with linear taps in time.
   bool needs_taps = false;
+  /// Whether it is one of the two terms of leaky LMS: ½·e² as a loss, or ½·weight·Σw² as a
+  /// regularizer. Least squares and the trial runs for a step assume those.
+  bool is_plain_square = false;
 };
 
 }  // namespace antiphase

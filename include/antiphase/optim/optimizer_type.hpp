@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "antiphase/core/levels.hpp"
@@ -52,9 +53,10 @@ struct OptimizerContext : StepContext {
 /// An optimizer's entry in the registry.
 struct OptimizerType {
   ComponentInfo info;
-  std::shared_ptr<torch::optim::Optimizer> (*make)(const Options&, const OptimizerContext&);
+  std::function<std::shared_ptr<torch::optim::Optimizer>(const Options&, const OptimizerContext&)>
+      make;
   /// Null if it takes no step.
-  double (*default_step)(const Options&, const StepHints&) = nullptr;
+  std::function<double(const Options&, const StepHints&)> default_step = nullptr;
   /// Whether trial runs of its own then improve on that step, because no rule comes close.
   bool refines_step = false;
   /// Whether its update is other than the step times something that the step does not change.
@@ -69,9 +71,11 @@ struct OptimizerType {
   /// Whether it keeps the `Curvature` of a plain FIR model.
   bool holds_curvature = false;
   /// Null if its block is one sample.
-  Index (*default_block)(const ModelSizes&, Index mics) = nullptr;
+  std::function<Index(const ModelSizes&, Index mics)> default_block = nullptr;
   /// The memory of its state, if that is large, given the parameters and a band's share of them.
-  double (*bytes)(double parameters, double band_parameters) = nullptr;
+  std::function<double(double parameters, double band_parameters)> bytes = nullptr;
+  /// Whether it moves along the gradient itself, so that weak references are learnt slowly.
+  bool is_gradient_descent = false;
 };
 
 }  // namespace antiphase

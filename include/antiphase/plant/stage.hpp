@@ -40,7 +40,7 @@ struct EffectContext {
 /// as a loudspeaker's saturation.
 struct EffectType {
   ComponentInfo info;
-  std::unique_ptr<Stage> (*make)(const Options&, const EffectContext&);
+  std::function<std::unique_ptr<Stage>(const Options&, const EffectContext&)> make;
 };
 
 }  // namespace antiphase

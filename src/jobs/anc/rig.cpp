@@ -28,10 +28,8 @@ FirMatrix speaker_paths(const std::string& role, const io::PathFile& file, Index
   return with_latency(inputs.add_paths(role, file, "source"), experiment);
 }
 
-void spoil_estimate(const Experiment& experiment, Inputs& inputs) {
-  FirMatrix estimate = inputs.estimate;
-  if (experiment.estimate_error)
-    estimate = perturbed(estimate, *experiment.estimate_error, *experiment.seed);
+FirMatrix spoilt_estimate(const Experiment& experiment, FirMatrix estimate, Index seed) {
+  if (experiment.estimate_error) estimate = perturbed(estimate, *experiment.estimate_error, seed);
   if (experiment.estimate_delay) estimate = delayed(estimate, *experiment.estimate_delay);
   estimate = with_latency(scaled(estimate, experiment.estimate_gain.value_or(1)), experiment);
   if (experiment.estimate_taps) estimate = estimate.tap_range(0, *experiment.estimate_taps);
@@ -39,7 +37,7 @@ void spoil_estimate(const Experiment& experiment, Inputs& inputs) {
     refuse(
         "Nothing is left of the estimate. Check --estimate-gain, --estimate-delay and "
         "--estimate-taps.");
-  inputs.estimate = estimate;
+  return estimate;
 }
 
 // A recorded disturbance has no primary path, so its delay is looked for in its first seconds.
@@ -77,11 +75,12 @@ void add_sensor_noise(const Experiment& experiment, Scene& scene) {
 // F̂∗y, and an internal reference is e + Ŝ∗y = d − S∗y + Ŝ∗y.
 void close_loops(const Experiment& experiment, Inputs& inputs) {
   Scene& scene = inputs.scene;
-  const bool internal = experiment.control == "feedback" || experiment.control == "hybrid";
+  const bool internal = rebuilds_references(experiment);
   const Index external = experiment.control == "feedback" ? 0 : scene.references;
   FirMatrix leak(external, scene.secondary.inputs, 1), model = leak;
   const auto read = [&](const char* role, const std::string& name, const std::string& denominator) {
-    return speaker_paths(role, read_rig_paths(name, denominator, experiment.secondary_axes),
+    return speaker_paths(role,
+                         read_rig_paths(experiment, name, denominator, experiment.secondary_axes),
                          external, "the reference", experiment, inputs);
   };
   if (!experiment.feedback.empty())
@@ -144,11 +143,11 @@ void require_same(const char* noun, const std::string& one, Index one_count,
       one, counted(one_count, noun), other, other_count);
 }
 
-io::PathFile read_rig_paths(const std::string& name, const std::string& denominator,
-                            const std::string& axes) {
-  io::PathFile file = io::read_paths(name, axes);
+io::PathFile read_rig_paths(const Experiment& experiment, const std::string& name,
+                            const std::string& denominator, const std::string& axes) {
+  io::PathFile file = read_paths(experiment, name, axes);
   if (denominator.empty()) return file;
-  const FirMatrix poles = io::read_paths(denominator, axes).paths;
+  const FirMatrix poles = read_paths(experiment, denominator, axes).paths;
   if (poles.outputs * poles.inputs > 1) {
     require_same("mic", denominator, poles.outputs, name, file.paths.outputs);
     require_same("source", denominator, poles.inputs, name, file.paths.inputs);
@@ -188,20 +187,18 @@ void add_rig_effects(const Experiment& experiment, const std::optional<FirMatrix
   scene.loudspeaker = saturating(experiment.saturation);
   for (const auto& effect : registry::find_all(registry::effects(), "effect", experiment.effect))
     scene.loudspeaker.push_back(effect);
+  inputs.settled.emplace_back(
+      &Experiment::effect, registry::spelled_out(registry::effects(), "effect", experiment.effect));
   if (!experiment.secondary_after.empty()) {
-    scene.later_secondary = speaker_paths(
-        "secondary after", io::read_paths(experiment.secondary_after, experiment.secondary_axes),
-        scene.mics(), "the secondary path", experiment, inputs);
+    scene.later_secondary =
+        speaker_paths("secondary after",
+                      read_paths(experiment, experiment.secondary_after, experiment.secondary_axes),
+                      scene.mics(), "the secondary path", experiment, inputs);
   }
   inputs.draw_estimate = [experiment, unspoilt = inputs.estimate](Index seed) {
-    Experiment reseeded = experiment;
-    reseeded.seed = seed;
-    Inputs drawn;
-    drawn.estimate = unspoilt;
-    spoil_estimate(reseeded, drawn);
-    return drawn.estimate;
+    return spoilt_estimate(experiment, unspoilt, seed);
   };
-  spoil_estimate(experiment, inputs);
+  inputs.estimate = inputs.draw_estimate(*experiment.seed);
   // Paths that will be learnt lend only their length to the filter.
   if (experiment.online_modelling) std::ranges::fill(inputs.estimate.values, 0);
   inputs.causal_margin = causal_margin(experiment, primary, scene);

@@ -1,5 +1,3 @@
-#include "jobs/anc/uncertainty.hpp"
-
 #include <algorithm>
 #include <cmath>
 

@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "core/subbands.hpp"
+#include "core/stopwatch.hpp"
 #include "dsp/path_effects.hpp"
 #include "io/audio.hpp"
+#include "setup/training_choice.hpp"
 
 namespace antiphase {
 namespace {
@@ -14,9 +15,8 @@ constexpr double kUnseenEchoLevel = 0.03;
 
 // Samples of the filter that come before the echo's first arrival.
 Index lead_of(const FilterSpec& filter) {
-  if (!filter.model.type->in_subbands) return std::min(filter.taps / 8, longest_lead(filter.rate));
-  const Index hop = Subbands::for_rate(filter.rate).hop;
-  return hop * Subbands::lead(ceil_div(filter.taps, hop));
+  const auto& lead = filter.model.type->lead;
+  return lead ? lead(filter.sizes(1)) : std::min(filter.taps / 8, longest_lead(filter.rate));
 }
 
 // Whether taps are for the moved reference already, as those in results of format 1 are. Their echo
@@ -42,14 +42,25 @@ std::string drift_clause(const Alignment& alignment) {
              : fmt::format("; the clocks drift by {:+.0f} ppm.", 1e6 * alignment.drift);
 }
 
-}  // namespace
+// Gives the filter its reference `shift` frames later, or earlier if that is negative, after
+// stretching the reference to make up for `drift`.
+void move_reference(Index shift, double drift, Case& prepared, Setup& setup) {
+  const std::vector<Source>& recordings = prepared.inputs->recordings;
+  Source reference = recordings[0];
+  if (drift != 0) reference = io::resample(reference, setup.scene.rate / (1 - drift));
+  setup.scene.open = side_by_side(delayed(reference, shift), recordings[1], recordings[2]);
+  prepared.reference_shift = shift;
+  prepared.corrected_drift = drift;
+  prepared.notes.push_back(fmt::format(
+      "The reference is moved {} samples {}{}.", std::abs(shift), shift < 0 ? "earlier" : "later",
+      drift == 0 ? "" : ", and resampled to the microphone's clock"));
+}
 
-Index longest_lead(double rate) { return std::lround(rate / 250); }
-
+// `alignment` is empty if no echo was found.
 void use_alignment(const std::optional<Alignment>& alignment, Case& prepared, Setup& setup) {
   const FilterSpec& filter = setup.filter;
   const std::string& wanted = prepared.experiment.align;
-  const bool aligning = wanted == "on" || (wanted != "off" && filter.model.type->in_subbands);
+  const bool aligning = wanted == "on" || (wanted != "off" && filter.model.type->lead);
   prepared.alignment = alignment;
   if (!alignment) {
     prepared.notes.emplace_back(
@@ -93,16 +104,21 @@ void use_alignment(const std::optional<Alignment>& alignment, Case& prepared, Se
   }
 }
 
-void move_reference(Index shift, double drift, Case& prepared, Setup& setup) {
-  const std::vector<Source>& recordings = prepared.inputs->recordings;
-  Source reference = recordings[0];
-  if (drift != 0) reference = io::resample(reference, setup.scene.rate / (1 - drift));
-  setup.scene.open = side_by_side(delayed(reference, shift), recordings[1], recordings[2]);
-  prepared.reference_shift = shift;
-  prepared.corrected_drift = drift;
-  prepared.notes.push_back(fmt::format(
-      "The reference is moved {} samples {}{}.", std::abs(shift), shift < 0 ? "earlier" : "later",
-      drift == 0 ? "" : ", and resampled to the microphone's clock"));
+}  // namespace
+
+void line_up_reference(Case& prepared, Setup& setup) {
+  const Inputs& inputs = *prepared.inputs;
+  if (inputs.find_echo) {
+    const Stopwatch stopwatch;
+    use_alignment(inputs.find_echo(prepared.loudest), prepared, setup);
+    if (prepared.reference_shift != 0) prepared.search_seconds += stopwatch.seconds();
+  } else if (prepared.experiment.align == "on") {
+    refuse("--align on needs half a second of recorded audio at 4 kHz or more. Leave it out.");
+  }
+  if (const auto saved = saved_conditions(prepared.experiment);
+      saved && saved->reference_shift != 0 && prepared.reference_shift == 0 &&
+      !inputs.recordings.empty())
+    move_reference(saved->reference_shift, 0, prepared, setup);
 }
 
 }  // namespace antiphase

@@ -6,11 +6,12 @@
 #include <ranges>
 
 #include "antiphase/core/error.hpp"
-#include "jobs/identify/clock_drift.hpp"
 #include "core/limits.hpp"
 #include "core/text.hpp"
+#include "jobs/identify/clock_drift.hpp"
 #include "jobs/identify/path_fit.hpp"
 #include "simulation/meter.hpp"
+#include "simulation/operation_threads.hpp"
 #include "simulation/sizing.hpp"
 
 namespace antiphase {
@@ -136,9 +137,14 @@ Identification results_of(const PathFit& fit) {
 
 }  // namespace
 
-Inputs load_identification(const IdentifyRequest& request) {
-  const io::SignalFile input = io::open_signal(request.input),
-                       output = io::open_signal(request.output);
+Inputs load_identification(const Experiment& request) {
+  if (request.input.empty() || request.output.empty()) {
+    refuse(
+        "Give --input, which the loudspeakers played, and --output, which the microphones heard. "
+        "--write-excitation makes an input.");
+  }
+  const io::SignalFile input = open_signal(request, request.input),
+                       output = open_signal(request, request.output);
   for (const Source* source : {&input.source, &output.source}) {
     if (!request.rate && source->rate == 0) refuse_unknown_rate(source->name);
   }
@@ -147,7 +153,7 @@ Inputs load_identification(const IdentifyRequest& request) {
   scene.rate = request.rate.value_or(std::min(input.source.rate, output.source.rate));
   const Source played = inputs.add_signal("input", input),
                heard = inputs.add_signal("output", output);
-  inputs.set_length({played, heard}, {});
+  inputs.set_length({played, heard});
   scene.open = side_by_side(played, heard);
   scene.references = played.channels;
   scene.secondary = FirMatrix::identity(heard.channels);
@@ -176,6 +182,7 @@ Inputs load_identification(const IdentifyRequest& request) {
 }
 
 Identification identify(const Scene& scene, std::optional<Index> taps) {
+  const OperationThreads threads(1);
   const Recording recording = centred(scene);
   if (energy(Moments::of(recording.heard, scene.frames).variance) == 0)
     refuse("The microphones heard nothing at all. Check --output.");
@@ -186,6 +193,7 @@ Identification identify(const Scene& scene, std::optional<Index> taps) {
   if (drift) drift = refine_drift(recording, *drift, fit);
   Identification found = results_of(fit);
   found.drift = drift;
+  found.rate = scene.rate;
   return found;
 }
 

@@ -75,7 +75,7 @@ std::string identification_json(const Inputs& inputs, const Identification& foun
 
 }  // namespace
 
-Table identification_table(const Identification& found, double rate) {
+Table identification_table(const Identification& found) {
   Table table{"The residual of the fit in dB, and each source's delay in ms", {"", "residual"}};
   for (Index k = 0; k < found.paths.inputs; ++k)
     table.header.push_back(fmt::format("source {}", k + 1));
@@ -83,16 +83,16 @@ Table identification_table(const Identification& found, double rate) {
     auto& row = table.rows.emplace_back();
     row = {fmt::format("mic {}", m + 1), fmt::format("{:.1f}", found.residual_db[m])};
     for (Index k = 0; k < found.paths.inputs; ++k)
-      row.push_back(
-          fmt::format("{:.2f}", 1000 * static_cast<double>(arrival(found.paths, m, k)) / rate));
+      row.push_back(fmt::format(
+          "{:.2f}", 1000 * static_cast<double>(arrival(found.paths, m, k)) / found.rate));
   }
   return table;
 }
 
-std::vector<std::string> identification_findings(const Identification& found, double rate) {
+std::vector<std::string> identification_findings(const Identification& found) {
   std::vector<std::string> lines{fmt::format(
       "Paths of {} ({:.4g} ms) leave a residual of {:.1f} dB.", counted(found.paths.taps, "tap"),
-      1000 * static_cast<double>(found.paths.taps) / rate, found.whole_residual_db)};
+      1000 * static_cast<double>(found.paths.taps) / found.rate, found.whole_residual_db)};
   lines.push_back(fmt::format(
       "The error of the paths is about {:.2g}% of their norm ({:.0f} dB). paths.mat stores that "
       "as their uncertainty.",
@@ -133,10 +133,10 @@ void write_identification(const Inputs& inputs, const Identification& found,
                 {found.paths.tap_range(0, taps).array(), rate, found.uncertainty});
   for (const Plot& plot : plots) io::write_file(folder.stage(plot.name + ".svg"), plot.svg());
   io::write_file(folder.stage("report.html"),
-                 whole_page("Measured paths", paragraphs(identification_findings(found, rate)) +
+                 whole_page("Measured paths", paragraphs(identification_findings(found)) +
                                                   inputs_table(inputs.lines).html() +
                                                   paragraphs(inputs.notes) + figures_html(plots) +
-                                                  identification_table(found, rate).html()));
+                                                  identification_table(found).html()));
   io::write_file(folder.stage("summary.json"), identification_json(inputs, found));
   folder.commit();
 }

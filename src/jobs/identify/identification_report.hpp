@@ -7,8 +7,8 @@
 namespace antiphase::report {
 
 /// Each microphone's residual, and the delay of each source to it.
-Table identification_table(const Identification& found, double rate);
-std::vector<std::string> identification_findings(const Identification& found, double rate);
+Table identification_table(const Identification& found);
+std::vector<std::string> identification_findings(const Identification& found);
 
 /// Writes paths.mat, summary.json, the plots and the page.
 void write_identification(const Inputs& inputs, const Identification& found,

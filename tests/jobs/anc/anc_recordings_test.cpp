@@ -23,7 +23,7 @@ TEST_F(AncRecordings, BothEnginesReproduceTheAuthorsProgram) {
     for (const std::string engine : {"kernel", "autograd"}) {
       SCOPED_TRACE(fmt::format("{} {} {}", folder, algorithm, engine));
       Signal errors;
-      const Result result =
+      const StudyResult result =
           run_settings("anc",
                        {"reference=" + file("reference"), "disturbance=" + file("disturbance"),
                         "secondary=" + file("secondary"), "rate=16000", "taps=" + taps,
@@ -43,7 +43,7 @@ TEST_F(AncRecordings, GiveThePapersFigures) {
     for (const auto& [settings, expected] :
          {std::pair{std::vector<std::string>{"algorithm=lms", "step=1e-5"}, lms},
           {{"step=1e-3"}, nlms}}) {
-      const Result result = run_on("paper_4x4x4", noise, settings);
+      const StudyResult result = run_on("paper_4x4x4", noise, settings);
       EXPECT_NEAR(second_second_db(result), expected.second_second, 0.5) << noise;
       EXPECT_NEAR(final_db(result), expected.last_second, 0.5) << noise;
     }
@@ -51,9 +51,9 @@ TEST_F(AncRecordings, GiveThePapersFigures) {
 }
 
 TEST_F(AncRecordings, TheAircraftDivergesOnTheRigAndTheAdviceWorks) {
-  const Result result = run_on("rig_1x4x4", "Aircraft", {"algorithm=lms", "step=1e-5"});
+  const StudyResult result = run_on("rig_1x4x4", "Aircraft", {"algorithm=lms", "step=1e-5"});
   ASSERT_TRUE(result.diverged());
-  const Result advised =
+  const StudyResult advised =
       run_on("rig_1x4x4", "Aircraft",
              {"algorithm=lms", fmt::format("step={}", result.working_step.value())});
   EXPECT_FALSE(advised.diverged());
@@ -71,7 +71,7 @@ TEST_F(AncRecordings, TheDefaultStepIsWithin3DecibelsOfTheBest) {
            {"duct", "Aircraft", {10.0, 13.1}},
            {"duct", "Helicopter", {9.3, 11.7}},
            {"duct", "Traffic", {11.9, 15.3}}}) {
-    const Result result = run_on(rig, noise);
+    const StudyResult result = run_on(rig, noise);
     EXPECT_GT(second_second_db(result), best.second_second - 3) << rig << noise;
     EXPECT_GT(final_db(result), best.last_second - 3) << rig << noise;
   }

@@ -28,7 +28,7 @@ class Anc : public WithFolder {
     save_npy("s.npy", paths(mics + 1, delay, secondary_gain));
   }
 
-  static Result run_rig(std::vector<std::string> settings) {
+  static StudyResult run_rig(std::vector<std::string> settings) {
     settings.insert(settings.begin(),
                     {"primary=p.npy", "secondary=s.npy", "rate=8000", "seconds=4", "taps=128"});
     return run_settings("anc", settings);
@@ -41,12 +41,12 @@ TEST_F(Anc, TheDefaultStepIsWithin3DecibelsOfTheBestOnRandomRigs) {
     const std::string noise =
         std::vector{"noise=aircraft", "noise=helicopter", "noise=traffic"}[seed % 3];
     const std::string algorithm = seed % 2 == 0 ? "algorithm=nlms" : "algorithm=lms";
-    const Result chosen = run_rig({noise, algorithm});
+    const StudyResult chosen = run_rig({noise, algorithm});
     ASSERT_FALSE(chosen.diverged());
     std::string steps = "step=0";
     for (int power = -10; power <= 8; ++power)
       steps += fmt::format("|{}", chosen.cases[0].step() * std::pow(1.3, power));
-    const Result sweep = run_rig({noise, algorithm, steps});
+    const StudyResult sweep = run_rig({noise, algorithm, steps});
     const Score& best = sweep.outcomes[report::ranking(sweep)[0]].scores[0];
     EXPECT_GT(chosen.outcomes[0].scores[0].whole.reduction_db(), best.whole.reduction_db() - 3)
         << seed;
@@ -74,7 +74,7 @@ TEST_F(Anc, DefaultsDoNotDependOnUnits) {
 }
 
 TEST_F(Anc, AdamsDefaultStepIsNearItsBest) {
-  const Result result =
+  const StudyResult result =
       run_settings("anc", {"channels=1x2x2", "optimizer=adam", "step=auto|1e-6|3e-6|1e-5"});
   for (const Outcome& other : result.outcomes)
     EXPECT_GT(result.outcomes[0].pooled().whole.reduction_db(),
@@ -94,7 +94,7 @@ TEST_F(Anc, ADefaultStepThatFailsLateIsReplaced) {
   Signal noise = random_signal(random, 400000, 1);
   for (Index t = 250000; t < noise.frames; ++t)
     noise(t, 0) = std::sin(0.3 * static_cast<double>(t));
-  const Result late = run_rig({"reference=" + save_npy("x.npy", noise), "seconds=50"});
+  const StudyResult late = run_rig({"reference=" + save_npy("x.npy", noise), "seconds=50"});
   EXPECT_FALSE(late.diverged());
   EXPECT_GT(final_db(late), 10);
   EXPECT_LT(late.cases[0].step(), run_rig({"reference=x.npy", "seconds=25"}).cases[0].step());
@@ -102,7 +102,7 @@ TEST_F(Anc, ADefaultStepThatFailsLateIsReplaced) {
 
 TEST_F(Anc, ADefaultStepThatMakesItLouderIsLowered) {
   save_rig(3, 1, 1);
-  const Result result =
+  const StudyResult result =
       run_rig({"noise=tones:level=6000", "loss=sum(log(1+e^2))/2", "block=32", "seconds=1"});
   EXPECT_GT(result.outcomes[0].pooled().whole.reduction_db(), -1);
 }
@@ -111,7 +111,8 @@ TEST_F(Anc, TheEstimateAndNotTheTruePathSteersLearning) {
   Random random(6);
   const Problem problem = random_problem(random, {2, 3, 4, 11, 9, 500}, false);
   Signal errors;
-  const Result result = run_settings("anc", settings_of(problem, {"algorithm=McFxLMS"}), &errors);
+  const StudyResult result =
+      run_settings("anc", settings_of(problem, {"algorithm=McFxLMS"}), &errors);
   expect_same({errors, result.detail->weights}, textbook_fxlms(problem), 1e-9);
 }
 
@@ -120,7 +121,7 @@ TEST_F(Anc, SilenceAndDcGiveFiniteResults) {
   for (const double level : {0.0, 1.0}) {
     Signal constant(5000, 1);
     std::ranges::fill(constant.values, level);
-    const Result result = run_rig({"reference=" + save_npy("x.npy", constant)});
+    const StudyResult result = run_rig({"reference=" + save_npy("x.npy", constant)});
     EXPECT_FALSE(result.diverged());
     EXPECT_FALSE(result.detail->weights.values.empty());
     EXPECT_THAT(report::summary_json(result), Not(HasSubstr("null")));
@@ -133,7 +134,7 @@ TEST_F(Anc, TrialsDoNotDependOnThreadsOrEngines) {
   const auto scores = [&](const std::string& extra) {
     std::vector<std::string> settings = base;
     settings.push_back(extra);
-    const Result result = run_settings("anc", settings);
+    const StudyResult result = run_settings("anc", settings);
     std::vector<double> errors;
     for (const Score& score : result.outcomes[0].scores) errors.push_back(score.whole.error);
     return errors;

@@ -10,7 +10,7 @@ namespace {
 
 class OnlineModelling : public WithFolder {
  protected:
-  Result run_with(const FirMatrix& paths, const std::vector<std::string>& more) const {
+  StudyResult run_with(const FirMatrix& paths, const std::vector<std::string>& more) const {
     std::vector<std::string> settings{"primary=" + save_npy("p.npy", synthetic_primary_paths(3, 1)),
                                       "primary-axes=mic,source,tap",
                                       "secondary=" + save_npy("s.npy", paths),
@@ -24,7 +24,9 @@ class OnlineModelling : public WithFolder {
     return run_settings("anc", settings);
   }
 
-  static const FilterSpec& filter_of(const Result& result) { return result.cases[0].setup->filter; }
+  static const FilterSpec& filter_of(const StudyResult& result) {
+    return result.cases[0].setup->filter;
+  }
 
   FirMatrix secondary = synthetic_secondary_paths(3, 2);
 };
@@ -41,8 +43,8 @@ TEST_F(OnlineModelling, DoesNotDependOnTheGainOfThePaths) {
 // The first paths are a decoy that nobody hears, since they are replaced after one sample. Whatever
 // was read from them, and not learnt, would be wrong by a factor of 1,000 or more.
 TEST_F(OnlineModelling, TakesNothingFromTheTruePaths) {
-  const Result plain = run_with(secondary, {});
-  const Result decoyed =
+  const StudyResult plain = run_with(secondary, {});
+  const StudyResult decoyed =
       run_with(scaled(delayed(secondary, 5).tap_range(0, secondary.taps), 1e-3),
                {"secondary-after=" + save_npy("later.npy", secondary), "change-at=0.0000625"});
   const FilterSpec &expected = filter_of(plain), &actual = filter_of(decoyed);
@@ -54,7 +56,7 @@ TEST_F(OnlineModelling, TakesNothingFromTheTruePaths) {
 }
 
 TEST_F(OnlineModelling, PlaysTheProbeAtTheStatedLevel) {
-  const Result result = run_with(secondary, {"seconds=0.5"});
+  const StudyResult result = run_with(secondary, {"seconds=0.5"});
   const FilterSpec& filter = filter_of(result);
   const double heard = std::pow(filter.modelling->probe, 2) * energy(secondary.values) / 3;
   EXPECT_NEAR(decibels(heard, std::pow(filter.levels.disturbance, 2)), -15, 0.5);
@@ -62,7 +64,7 @@ TEST_F(OnlineModelling, PlaysTheProbeAtTheStatedLevel) {
 
 TEST_F(OnlineModelling, FindsTheProbesLevelWithoutSaturatingTheLoudspeakers) {
   const double probe = filter_of(run_with(secondary, {})).modelling->probe;
-  const Result clipped = run_with(secondary, {fmt::format("saturation={}", probe)});
+  const StudyResult clipped = run_with(secondary, {fmt::format("saturation={}", probe)});
   EXPECT_NEAR(filter_of(clipped).modelling->probe / probe, 1, 0.05);
 }
 
@@ -75,7 +77,7 @@ TEST_F(OnlineModelling, RefusesPathsThatItCannotHear) {
 }
 
 TEST_F(OnlineModelling, MeasuresTheErrorOfItsEstimate) {
-  const Result result = run_with(secondary, {"mic-snr=10"});
+  const StudyResult result = run_with(secondary, {"mic-snr=10"});
   PathModeller modeller(*filter_of(result).modelling, 2, {});
   Chunk chunk = result.cases[0].setup->scene.open(0)(8 * modeller.chunk_length());
   Random random(221);
@@ -100,7 +102,7 @@ TEST_F(OnlineModelling, ChoosesAnEngineThatCoversALearntPath) {
 using OnlineModellingRecordings = AncRecordings;
 
 TEST_F(OnlineModellingRecordings, NewtonWorksWithAFaintProbe) {
-  const Result result =
+  const StudyResult result =
       run_on("rig_1x4x4", "Aircraft", {"algorithm=newton", "online-modelling=-25", "seconds=6"});
   ASSERT_FALSE(result.diverged());
   EXPECT_GT(final_db(result), 12);

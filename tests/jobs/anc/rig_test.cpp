@@ -70,7 +70,7 @@ TEST_F(Rig, BothEnginesMatchAPlainLoopWithEveryEffectAtOnce) {
     const Solution expected = textbook_rig(problem, effects);
     for (const std::string engine : {"kernel", "compiled", "autograd"}) {
       Signal errors;
-      const Result result = run_settings(
+      const StudyResult result = run_settings(
           "anc",
           settings_of(problem,
                       {"secondary-after=" + save_npy("later.npy", effects.later), "change-at=4.201",
@@ -125,7 +125,7 @@ TEST_F(Rig, StrongFeedbackHowlsAndNeutralisationCuresIt) {
                                     "rate=16000",     "taps=160",
                                     "seconds=3",      "step=0.005",
                                     "algorithm=lms",  "feedback=" + save_npy("f.npy", leak)};
-  const Result howling = run_settings("anc", settings);
+  const StudyResult howling = run_settings("anc", settings);
   ASSERT_TRUE(howling.diverged());
   EXPECT_THAT(report::divergence_message(howling), HasSubstr("--neutralize"));
   settings.emplace_back("neutralize=true");
@@ -138,7 +138,7 @@ TEST_F(Rig, FeedbackControlCancelsTonesAndNotWhiteNoise) {
         "anc", {"channels=1x1x1", "control=feedback", "taps=64", "seconds=3", "noise=" + noise});
   };
   EXPECT_GT(final_db(with("tones")), 30);
-  const Result white = with("white");
+  const StudyResult white = with("white");
   EXPECT_LT(final_db(white), 1);
   EXPECT_THAT(report::findings(white), testing::Contains(HasSubstr("not the algorithm")));
 }
@@ -148,7 +148,7 @@ TEST_F(Rig, LatencyEatsTheCausalMargin) {
     return run_settings("anc", {"channels=1x1x1", "noise=white", "taps=200", "seconds=1",
                                 "bound=true", "latency=" + latency});
   };
-  const Result prompt = with("0"), late = with("120");
+  const StudyResult prompt = with("0"), late = with("120");
   EXPECT_EQ(prompt.cases[0].inputs->causal_margin, 96);
   EXPECT_EQ(late.cases[0].inputs->causal_margin, -24);
   EXPECT_GT(prompt.bounds[0]->pooled().whole.reduction_db(), 15);
@@ -157,7 +157,7 @@ TEST_F(Rig, LatencyEatsTheCausalMargin) {
 
 TEST_F(Rig, SensorNoiseSetsTheFloor) {
   for (const std::string sensor : {"mic-snr=10", "reference-snr=10"}) {
-    const Result result =
+    const StudyResult result =
         run_settings("anc", {"channels=1x1x1", "noise=band:low=400,high=4500", "taps=200",
                              "seconds=2", "step=0", "bound=true", sensor});
     // Half of a reference's white noise lies outside the band.
@@ -223,7 +223,7 @@ TEST_F(Rig, APathFileWithNoRateNeverPassesSilently) {
 TEST_F(Rig, OnlineModellingLearnsThePathAndFollowsItsChange) {
   const FirMatrix first =
       cases_of("anc", {"channels=1x1x2", "seconds=0.1"})[0].setup->scene.secondary;
-  const Result result =
+  const StudyResult result =
       run_settings("anc", {"channels=1x1x2", "noise=band:low=300,high=3000", "taps=160",
                            "rate=16000", "seconds=12", "online-modelling=-15", "change-at=3",
                            "secondary-after=" + save_npy("s.npy", delayed(first, 2))});
@@ -236,7 +236,7 @@ TEST_F(Rig, OnlineModellingTakesOnlyItsLengthFromTheEstimateAndSaysWhenControlSt
     return run_settings("anc", {"channels=1x1x2", "noise=band", "taps=128", "seconds=1",
                                 "online-modelling=-15", setting});
   };
-  const Result plain = with("estimate-gain=1");
+  const StudyResult plain = with("estimate-gain=1");
   EXPECT_EQ(final_db(with("estimate-gain=-3")), final_db(plain));
   // That would also hold if both runs took S for Ŝ. So the filter must be given nothing but zeros.
   EXPECT_EQ(energy(plain.cases[0].inputs->estimate.values), 0);
@@ -251,7 +251,7 @@ TEST_F(Rig, AutogradLearnsThroughASaturationInTheEstimate) {
       "step=0.01",      "saturation=0.3"};
   std::vector<std::string> aware = settings;
   aware.emplace_back("estimate-saturation=0.3");
-  const Result blind = run_settings("anc", settings), seeing = run_settings("anc", aware);
+  const StudyResult blind = run_settings("anc", settings), seeing = run_settings("anc", aware);
   EXPECT_NE(seeing.cases[0].setup->backend.engine, Engine::kKernel);
   EXPECT_GT(final_db(seeing), 15);
   EXPECT_NE(final_db(seeing), final_db(blind));

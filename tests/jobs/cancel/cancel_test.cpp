@@ -57,9 +57,9 @@ TEST_F(Cancel, KalmanWithstandsDoubleTalkALongDelayAndAnyLevel) {
     Random room(92);
     save_wav("mic.wav", mixed(through_room(room, far, delay), near), 16000);
     save_wav("far.wav", mixed(Signal(far.frames, 1), far, level), 16000);
-    const Result result = run_settings(
+    const StudyResult result = run_settings(
         "cancel", {"reference=far.wav", "mixture=mic.wav", "clean=near.wav", "taps=2048"});
-    EXPECT_EQ(result.cases[0].experiment.algorithm, "kalman");
+    EXPECT_EQ(result.cases[0].settled().algorithm, "kalman");
     EXPECT_THAT(result.cases[0].notes,
                 testing::Contains(HasSubstr(delay < 0 ? "after its echo" : "after the reference")));
     return result.outcomes[0].pooled().scored.erle_db();
@@ -81,8 +81,9 @@ TEST_F(Cancel, KalmanServesChannelsThatDifferInLevelDelayAndSource) {
       mixture(t, channel) = (channel == 0 ? 1 : 0.01) * echo(t, 0);
     }
   }
-  const Result result = run_settings("cancel", {"reference=" + save_wav("x.wav", far, 16000),
-                                                "mixture=" + save_wav("d.wav", mixture, 16000)});
+  const StudyResult result =
+      run_settings("cancel", {"reference=" + save_wav("x.wav", far, 16000),
+                              "mixture=" + save_wav("d.wav", mixture, 16000)});
   EXPECT_NEAR(result.cases[0].alignment.value().delay, 100, 1);
   for (const Index mic : {0, 1})
     EXPECT_GT(report::mic_total(result.outcomes[0], mic).reduction_db(), 10) << mic;
@@ -93,7 +94,7 @@ TEST_F(Cancel, KalmansTapsAreThoseOfTheReferenceAsRecorded) {
   const Signal far = random_signal(random, 32000, 1);
   save_wav("x.wav", far, 16000);
   for (const Index delay : {40, 700}) {
-    const Result result = run_settings(
+    const StudyResult result = run_settings(
         "cancel", {"reference=x.wav", "taps=1024",
                    "mixture=" + save_wav("d.wav", far.slice(-delay, far.frames), 16000)});
     EXPECT_NEAR(result.detail->weights(0, 0, delay), 1, 0.05);
@@ -104,7 +105,7 @@ TEST_F(Cancel, KalmanLeavesTheMixtureAloneWhenTheReferenceIsUnrelated) {
   Random random(93);
   save_wav("mic.wav", babble(random, 48000), 16000);
   for (const Signal& far : {babble(random, 48000), Signal(48000, 1)}) {
-    const Result result =
+    const StudyResult result =
         run_settings("cancel", {"reference=" + save_wav("far.wav", far, 16000), "mixture=mic.wav"});
     EXPECT_NEAR(result.outcomes[0].pooled().whole.reduction_db(), 0, 0.2);
   }

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "simulation/simulation.hpp"
+#include "antiphase/core/energies.hpp"
 
 namespace antiphase {
 
@@ -36,7 +36,6 @@ struct Outcome {
   double seconds = 0;
   std::optional<EngineComparison> engines;
 
-  static Outcome of(const Simulation& simulation, Index run, Index trial);
   /// Ends the scored stretch of its one trial at the last point of the curve before `frames`.
   void score_until(Index frames);
   /// Adds later trials.

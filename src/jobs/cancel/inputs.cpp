@@ -1,7 +1,9 @@
+#include "jobs/cancel/inputs.hpp"
+
 #include <algorithm>
 
 #include "antiphase/experiment/registry.hpp"
-#include "setup/inputs.hpp"
+#include "core/text.hpp"
 #include "setup/offset_choice.hpp"
 #include "signals/synthetic_echo.hpp"
 
@@ -43,20 +45,20 @@ bool is_audio(const io::SignalFile& file, double rate) {
          (file.format == io::Format::kAudio || seconds >= kLeastSeconds);
 }
 
-void load_recordings(Experiment& experiment, Inputs& inputs) {
+void load_recordings(const Experiment& experiment, Inputs& inputs) {
   if (experiment.reference.empty() || experiment.mixture.empty()) {
     refuse("Give both --reference, which causes the echo, and --mixture, which holds it.");
   }
   if (!experiment.echo.empty())
     refuse("--echo makes a synthetic mixture. Give only one of --echo and --mixture.");
-  io::SignalFile reference = io::open_signal(experiment.reference);
-  io::SignalFile mixture = io::open_signal(experiment.mixture);
-  auto clean =
-      experiment.clean.empty() ? std::nullopt : std::optional(io::open_signal(experiment.clean));
+  io::SignalFile reference = open_signal(experiment, experiment.reference);
+  io::SignalFile mixture = open_signal(experiment, experiment.mixture);
+  auto clean = experiment.clean.empty() ? std::nullopt
+                                        : std::optional(open_signal(experiment, experiment.clean));
   std::vector<const io::SignalFile*> files{&mixture, &reference};
   if (clean) files.push_back(&*clean);
   inputs.scene.rate = experiment.rate ? *experiment.rate : rate_of(files, inputs);
-  std::vector<RecordedFile> recordings{{"reference", &reference}, {"mixture", &mixture}};
+  std::vector<RecordedFile> recordings{{"reference", &reference}, {"mixture", &mixture, true}};
   if (clean) recordings.push_back({"clean", &*clean});
   remove_offsets(experiment, recordings, inputs);
   inputs.recordings = {inputs.add_signal("reference", reference),
@@ -82,14 +84,20 @@ void load_recordings(Experiment& experiment, Inputs& inputs) {
   inputs.scene.has_clean = clean.has_value();
   inputs.scene.secondary = FirMatrix::identity(mixture.source.channels);
   inputs.columns = mixture.columns;
+  if (!can_align(inputs.scene)) return;
+  inputs.find_echo = [scene = inputs.scene, searched = false,
+                      found = std::optional<Alignment>()](Index loudest) mutable {
+    if (!std::exchange(searched, true)) found = find_alignment(scene, loudest);
+    return found;
+  };
 }
 
-void generate_echo(Experiment& experiment, Inputs& inputs) {
+void generate_echo(const Experiment& experiment, Inputs& inputs) {
   Scene& scene = inputs.scene;
   const bool recorded = !experiment.clean.empty();
   io::SignalFile clean;
   if (recorded) {
-    clean = io::open_signal(experiment.clean);
+    clean = open_signal(experiment, experiment.clean);
     if (clean.source.channels > 1)
       refuse("{0} has {1} channels. Pick one, as in '{0}:1'.", clean.source.name,
              clean.source.channels);
@@ -102,14 +110,15 @@ void generate_echo(Experiment& experiment, Inputs& inputs) {
     clean.source = synthetic_breathing(scene.rate, frames, *experiment.seed);
   }
   const Source source = inputs.add_signal("clean", clean);
-  inputs.set_length({source}, experiment.seconds);
+  inputs.set_length({source});
   if (scene.frames > kLongestSynthetic) {
     refuse("A synthetic echo is at most {} samples long, not {}. Shorten it with --seconds.",
            kLongestSynthetic, scene.frames);
   }
   const auto echo =
       registry::find(echo_types(), "echo", experiment.echo.empty() ? "linear" : experiment.echo);
-  experiment.echo = echo.name();
+  inputs.settled.emplace_back(&Experiment::echo, echo.name());
+  inputs.score_from = 0.5;
   inputs.lines.push_back({"reference", "synthetic white noise", "1 channel"});
   inputs.lines.push_back({"echo", "synthetic, " + echo.name(), "10 dB above the clean signal"});
   scene.open = with_synthetic_echo(source, recorded, *echo.type, scene.frames, *experiment.seed);
@@ -121,34 +130,16 @@ void generate_echo(Experiment& experiment, Inputs& inputs) {
 
 }  // namespace
 
-Inputs load_cancel(Experiment& experiment) {
-  Inputs inputs;
-  inputs.take_rate_settings(experiment);
+Inputs load_cancel(const Experiment& experiment) {
+  Inputs inputs(experiment);
   if (experiment.reference.empty() && experiment.mixture.empty()) {
     generate_echo(experiment, inputs);
   } else {
     load_recordings(experiment, inputs);
   }
-  experiment.rate = inputs.scene.rate;
+
   inputs.estimate = inputs.scene.secondary;
   return inputs;
-}
-
-void compare_paper_algorithms(Plan& plan) {
-  const auto sets = [&](std::initializer_list<const char*> names) {
-    return std::ranges::any_of(names, [&](const char* name) {
-      return std::ranges::count(plan.settings, &find_setting(name), &Assignment::setting) > 0;
-    });
-  };
-  if (plan.job != "cancel" || !plan.variants.empty() ||
-      sets({"reference", "mixture", "algorithm", "model", "loss", "optimizer"}))
-    return;
-  Assignments paper;
-  if (!sets({"echo"})) paper.push_back({&find_setting("echo"), {"linear", "mixed"}});
-  if (!sets({"trials"})) paper.push_back({&find_setting("trials"), {"100"}});
-  paper.push_back(
-      {&find_setting("algorithm"), {"lms", "nlms", "vss-lms", "gass-lms", "rls", "anfis"}});
-  plan.settings.insert(plan.settings.end(), paper.begin(), paper.end());
 }
 
 }  // namespace antiphase

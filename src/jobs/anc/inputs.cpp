@@ -2,10 +2,9 @@
 
 #include "antiphase/experiment/registry.hpp"
 #include "core/limits.hpp"
-#include "setup/inputs.hpp"
-#include "setup/offset_choice.hpp"
+#include "core/text.hpp"
 #include "jobs/anc/rig.hpp"
-#include "jobs/anc/uncertainty.hpp"
+#include "setup/offset_choice.hpp"
 #include "signals/noise.hpp"
 #include "signals/signal_effects.hpp"
 #include "signals/synthetic_paths.hpp"
@@ -52,12 +51,12 @@ void require_consistent(const Experiment& experiment) {
            experiment.disturbance);
 }
 
-void add_synthetic_paths(Experiment& experiment, AncFiles& files) {
-  if (experiment.channels.empty()) experiment.channels = "4x4x4";
-  const std::vector<std::string> parts = split(lower(experiment.channels), 'x');
+void add_synthetic_paths(const Experiment& experiment, AncFiles& files, Inputs& inputs) {
+  const std::string channels = experiment.channels.empty() ? "4x4x4" : experiment.channels;
+  inputs.settled.emplace_back(&Experiment::channels, channels);
+  const std::vector<std::string> parts = split(lower(channels), 'x');
   if (parts.size() != 3)
-    refuse("--channels is references x sources x mics, as in 2x3x5, not '{}'.",
-           experiment.channels);
+    refuse("--channels is references x sources x mics, as in 2x3x5, not '{}'.", channels);
   const auto count = [&](size_t i) {
     return integer_in_range("Each part of --channels", parts[i], 1, limits::kChannels);
   };
@@ -67,41 +66,45 @@ void add_synthetic_paths(Experiment& experiment, AncFiles& files) {
     refuse(
         "--channels {} with this many taps is past the limit of {:.0f} GB of memory. Use fewer of "
         "either.",
-        experiment.channels, limits::kRunBytes / 1e9);
+        channels, limits::kRunBytes / 1e9);
   const double rate = experiment.rate.value_or(kSyntheticRate);
   files.primary = {"synthetic band-pass paths", synthetic_primary_paths(count(2), count(0)), rate};
   files.secondary = {"synthetic low-pass paths", synthetic_secondary_paths(count(2), count(1)),
                      rate};
 }
 
-AncFiles open_files(Experiment& experiment) {
+AncFiles open_files(const Experiment& experiment, Inputs& inputs) {
   AncFiles files;
-  if (!experiment.reference.empty()) files.reference = io::open_signal(experiment.reference);
-  if (!experiment.disturbance.empty()) files.disturbance = io::open_signal(experiment.disturbance);
+  if (!experiment.reference.empty())
+    files.reference = open_signal(experiment, experiment.reference);
+  if (!experiment.disturbance.empty())
+    files.disturbance = open_signal(experiment, experiment.disturbance);
   if (!experiment.primary.empty())
-    files.primary =
-        read_rig_paths(experiment.primary, experiment.primary_denominator, experiment.primary_axes);
+    files.primary = read_rig_paths(experiment, experiment.primary, experiment.primary_denominator,
+                                   experiment.primary_axes);
   if (experiment.secondary.empty()) {
-    add_synthetic_paths(experiment, files);
+    add_synthetic_paths(experiment, files, inputs);
   } else {
-    files.secondary = read_rig_paths(experiment.secondary, experiment.secondary_denominator,
-                                     experiment.secondary_axes);
+    files.secondary = read_rig_paths(experiment, experiment.secondary,
+                                     experiment.secondary_denominator, experiment.secondary_axes);
   }
   if (!experiment.secondary_estimate.empty()) {
-    files.estimate = io::read_paths(experiment.secondary_estimate, experiment.secondary_axes);
+    files.estimate =
+        read_paths(experiment, experiment.secondary_estimate, experiment.secondary_axes);
   }
   return files;
 }
 
-io::SignalFile generate_noise(std::string& spec, Experiment& experiment, Index seed) {
+io::SignalFile generate_noise(const Experiment& experiment, Setting::Text field, Index seed,
+                              Inputs& inputs) {
+  const std::string& spec = experiment.*field;
   const auto noise = registry::find(noise_types(), "noise", spec.empty() ? "aircraft" : spec);
-  spec = noise.options.spec();
-  experiment.seconds = experiment.seconds.value_or(kSyntheticSeconds);
-  const double rate = *experiment.rate;
-  return {
-      synthetic_noise(*noise.type, noise.options, rate, frames_in(*experiment.seconds, rate), seed),
-      io::Format::kAudio,
-      {}};
+  inputs.settled.emplace_back(field, noise.options.spec());
+  const double rate = inputs.scene.rate;
+  return {synthetic_noise(*noise.type, noise.options, rate, frames_in(inputs.seconds.value(), rate),
+                          seed),
+          io::Format::kAudio,
+          {}};
 }
 
 Source feed_primary_inputs(const Source& reference, const io::PathFile& primary, Inputs& inputs) {
@@ -121,31 +124,30 @@ Source feed_primary_inputs(const Source& reference, const io::PathFile& primary,
 
 // The noise that reaches the primary paths. It sets the length of the run, and the time of a
 // change.
-Source open_noise(Experiment& experiment, const AncFiles& files, Inputs& inputs) {
+Source open_noise(const Experiment& experiment, const AncFiles& files, Inputs& inputs) {
   Scene& scene = inputs.scene;
   const auto open = [&](const char* role, const io::SignalFile& file) {
     return feed_primary_inputs(inputs.add_signal(role, file), *files.primary, inputs);
   };
   scene.random = !files.reference || !experiment.noise_after.empty();
   Source first = open("reference", files.reference ? *files.reference
-                                                   : generate_noise(experiment.noise, experiment,
-                                                                    *experiment.seed));
+                                                   : generate_noise(experiment, &Experiment::noise,
+                                                                    *experiment.seed, inputs));
   if (experiment.reference_after.empty() && experiment.noise_after.empty()) {
-    inputs.set_length({first}, experiment.seconds);
+    inputs.set_length({first});
     scene.change_at = change_frame(experiment, scene.rate, scene.frames);
     return first;
   }
   const bool recorded = experiment.noise_after.empty();
   io::SignalFile after =
-      recorded ? io::open_signal(experiment.reference_after)
-               : generate_noise(experiment.noise_after, experiment, *experiment.seed + 1);
+      recorded ? open_signal(experiment, experiment.reference_after)
+               : generate_noise(experiment, &Experiment::noise_after, *experiment.seed + 1, inputs);
   if (recorded) remove_offsets(experiment, {{"reference after", &after}}, inputs);
   const Source second = open("reference after", after);
-  const Index frames =
-      experiment.seconds ? frames_in(*experiment.seconds, scene.rate) : 2 * first.frames;
+  const Index frames = inputs.seconds ? frames_in(*inputs.seconds, scene.rate) : 2 * first.frames;
   scene.change_at = std::min(change_frame(experiment, scene.rate, frames), first.frames);
   const Source both = followed_by(first, scene.change_at, second);
-  inputs.set_length({both}, experiment.seconds);
+  inputs.set_length({both});
   return both;
 }
 
@@ -158,7 +160,7 @@ std::vector<double> distortion_of(const std::string& text) {
 }
 
 // Returns the first primary paths.
-FirMatrix add_simulated_noise(Experiment& experiment, const AncFiles& files, Inputs& inputs) {
+FirMatrix add_simulated_noise(const Experiment& experiment, const AncFiles& files, Inputs& inputs) {
   Scene& scene = inputs.scene;
   const Source noise = open_noise(experiment, files, inputs);
   const auto through = [&](const char* role, const io::PathFile& file) {
@@ -173,11 +175,11 @@ FirMatrix add_simulated_noise(Experiment& experiment, const AncFiles& files, Inp
   scene.open = open;
   scene.references = noise.channels;
   if (!experiment.primary_after.empty())
-    scene.open = switched(
-        open,
-        through("primary after", io::read_paths(experiment.primary_after, experiment.primary_axes))
-            .second,
-        scene.change_at);
+    scene.open = switched(open,
+                          through("primary after", read_paths(experiment, experiment.primary_after,
+                                                              experiment.primary_axes))
+                              .second,
+                          scene.change_at);
   return primary;
 }
 
@@ -197,20 +199,21 @@ void add_recorded_noise(const Experiment& experiment, const AncFiles& files, Inp
 
 }  // namespace
 
-Inputs load_anc(Experiment& experiment) {
+Inputs load_anc(const Experiment& experiment) {
   require_consistent(experiment);
-  AncFiles files = open_files(experiment);
-  Inputs inputs;
-  inputs.take_rate_settings(experiment);
+  Inputs inputs(experiment);
+  AncFiles files = open_files(experiment, inputs);
+  if (files.primary && (!files.reference || !experiment.noise_after.empty()))
+    inputs.seconds = experiment.seconds.value_or(kSyntheticSeconds);
   Scene& scene = inputs.scene;
   // A recording's rate says nothing of the paths', so only the paths can set the rate of the run.
   inputs.needs_stored_rates = !experiment.rate;
   scene.rate = experiment.rate.value_or(files.secondary->rate);
   if (scene.rate == 0) refuse_unknown_rate(files.secondary->name);
-  experiment.rate = scene.rate;
+
   std::vector<RecordedFile> recordings;
   if (files.reference) recordings.push_back({"reference", &*files.reference});
-  if (files.disturbance) recordings.push_back({"disturbance", &*files.disturbance});
+  if (files.disturbance) recordings.push_back({"disturbance", &*files.disturbance, true});
   remove_offsets(experiment, recordings, inputs);
 
   std::optional<FirMatrix> primary;
