@@ -1,4 +1,5 @@
-add_executable(antiphase_cli antiphase/list.cpp antiphase/main.cpp antiphase/run_plan.cpp
+add_executable(antiphase_cli antiphase/audio_tool.cpp antiphase/cancel_pairs.cpp
+  antiphase/cancel_stream.cpp antiphase/list.cpp antiphase/main.cpp antiphase/run_plan.cpp
   antiphase/shipped.cpp antiphase/terminal.cpp)
 set_target_properties(antiphase_cli PROPERTIES OUTPUT_NAME antiphase)
 target_compile_definitions(antiphase_cli PRIVATE ANTIPHASE_VERSION="${PROJECT_VERSION}")

@@ -8,8 +8,11 @@
 #include <torch/version.h>
 #include <cstdlib>
 #include <utility>
+#include "audio_tool.hpp"
 #include "commands.hpp"
+#include "core/limits.hpp"
 #include "core/text.hpp"
+#include "io/audio_stream.hpp"
 #include "processors/gpu.hpp"
 #include "simd/simd.hpp"
 #include "study/plan_file.hpp"
@@ -79,6 +82,24 @@ CLI::App* add_study_command(CLI::App& app, const std::string& name, const std::s
   return command;
 }
 
+void add_audio_flags(CLI::App& command, AudioFlags& audio) {
+  const auto add = [&](const char* name, auto& value, const char* text, const char* help) {
+    return command.add_option(name, value, help)->group("Audio")->option_text(text);
+  };
+  CLI::Option* output =
+      add("--output", audio.output, "FILE",
+          "Write the cleaned signal to a .wav, .flac, .ogg or .raw file, or - for a pipe");
+  CLI::Option* raw = add("--raw", audio.raw, "s16|s24|s32|f32",
+                         "Pipes and .raw files hold such samples, at --rate, with no header")
+                         ->check(CLI::IsMember(io::raw_encodings()))
+                         ->needs(output);
+  add("--raw-channels", audio.raw_channels, "NUMBER", "The channels of each raw input (default: 1)")
+      ->check(CLI::Range(Index{1}, limits::kChannels))
+      ->needs(raw);
+  add("--pairs", audio.pairs, "DIR", "Clean every NAME_far and NAME_mic in a folder")
+      ->excludes(output);
+}
+
 // It has no sweeps, so each flag has one value.
 int run_standalone(const StandaloneJob& job, const Assignments& flags, const Session& session) {
   Experiment experiment;
@@ -129,6 +150,8 @@ int dispatch(int argc, char** argv) {
     for (const Setting& setting : job->settings) add_setting(*command, setting, flags);
     add_destination(*command, session);
   }
+  AudioFlags audio;
+  add_audio_flags(*app.get_subcommand("cancel"), audio);
   add_study_command(app, "run", "Run an experiment file; flags override it", flags, session,
                     resumed)
       ->add_option("experiment", file,
@@ -166,7 +189,7 @@ int dispatch(int argc, char** argv) {
   if (!resumed.empty()) session.folder = resumed;
   Plan plan = command == "run" ? parse_plan(file, io::read_file(file)) : Plan{command, {}, {}};
   plan.override_with(flags);
-  return run_plan(plan, session);
+  return command == "cancel" ? run_cancel(plan, session, audio) : run_plan(plan, session);
 }
 
 int fail(int status, const char* message) {

@@ -43,6 +43,8 @@ void print_result(const StudyResult& result, const io::Path& folder) {
   show_progress("");
   fmt::println("\n{}", report::results_table(result, result.detail ? 12 : 40).text());
   for (const std::string& line : report::findings(result)) fmt::println("{}", line);
+  if (result.detail && result.cases[0].setup->filter.tracking)
+    fmt::println("Listen to: {}", (folder / "cleaned.wav").string());
   fmt::println("Results: {}", (folder / "report.html").string());
   std::fflush(stdout);
   if (result.diverged()) fmt::println(stderr, "antiphase: {}", report::divergence_message(result));

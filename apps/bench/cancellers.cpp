@@ -1,5 +1,6 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
+#include "antiphase/echo_canceller.hpp"
 #include "bench.hpp"
 #include "core/stopwatch.hpp"
 #include "support/speex.hpp"
@@ -86,6 +87,25 @@ void add_kalman(Suite& suite) {
     };
     suite.ratios.push_back(
         {suite.add("kalman N4096, " + form, timed(ours)), "speexdsp N4096", 2, check});
+  }
+  for (const double suppression : {0, 1}) {
+    const auto live = [suppression, signals = problem.signals()] {
+      const std::vector<float> far(signals.reference.values.begin(),
+                                   signals.reference.values.end());
+      std::vector<float> mic(signals.disturbance.values.begin(), signals.disturbance.values.end());
+      EchoCanceller canceller({.suppression = suppression});
+      const Stopwatch stopwatch;
+      for (size_t first = 0; first < mic.size(); first += 160) {
+        const std::span buffer = std::span(mic).subspan(first, 160);
+        canceller.process(std::span(far).subspan(first, 160), buffer, buffer);
+      }
+      return std::pair{stopwatch.seconds() / 160000, canceller.erle_db()};
+    };
+    suite.ratios.push_back(
+        {suite.add(suppression > 0 ? "EchoCanceller" : "EchoCanceller, no suppressor",
+                   [live] { return live().first; }),
+         "speexdsp N4096", suppression > 0 ? 0.0 : 2.0,
+         [live] { return fmt::format("{:.0f} dB before suppression", live().second); }});
   }
 }
 

@@ -10,7 +10,7 @@
 namespace antiphase {
 
 struct EchoCancellerOptions {
-  /// In hertz, from 8,000 to 48,000.
+  /// In hertz, from 4,000 to 384,000.
   double rate = 16000;
   Index loudspeakers = 1;
   Index microphones = 1;

@@ -15,6 +15,7 @@ std::vector<std::string> FilterSpec::features() const {
                                       {schedule.has_value(), "a schedule"},
                                       {clip.has_value(), "clipping"},
                                       {saturation.has_value(), "saturation in the estimate"},
+                                      {tracking != nullptr, "tracking of the echo"},
                                       {modelling != nullptr, "online modelling"}}) {
     if (present) names.emplace_back(name);
   }

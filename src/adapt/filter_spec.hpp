@@ -12,6 +12,7 @@
 
 namespace antiphase {
 
+struct EchoTracking;
 struct Modelling;
 
 /// An adaptive filter described without tensors, so that any implementation can build it.
@@ -28,6 +29,8 @@ struct FilterSpec {
   std::optional<double> saturation;
   /// Set if Ŝ is learnt during the run.
   std::shared_ptr<const Modelling> modelling;
+  /// Set if it runs inside the echo canceller.
+  std::shared_ptr<const EchoTracking> tracking;
   Levels levels;
   Component<ModelType> model;
   Component<LossType> loss;

@@ -20,7 +20,7 @@ void check(const char* name, auto value, double least, double most) {
 }
 
 const EchoCancellerOptions& checked(const EchoCancellerOptions& options) {
-  check("rate in Hz", options.rate, 8000, 48000);
+  check("rate in Hz", options.rate, 4000, 384000);
   check("number of loudspeakers", options.loudspeakers, 1, 8);
   check("number of microphones", options.microphones, 1, 32);
   check("latency in ms", options.latency_ms, 16, 32);

@@ -19,6 +19,8 @@ struct Response {
   Signal error;
   /// y
   Signal output;
+  /// e after any suppressor of residual echo. It has no channels if there is none.
+  Signal cleaned = {};
 };
 
 /// The latest x, y and e of one run. With the weights they are all that a textbook loop would hold,
@@ -36,6 +38,8 @@ struct LearntModel {
   NamedArrays parameters = {};
   /// Ŝ, if it is being learnt.
   FirMatrix estimate = {};
+  /// If an echo was followed: rows of a time in seconds, its delay in ms, and its drift in ppm.
+  Signal echo_timing = {};
 };
 
 /// Some frames of a signal for each run. Those of run r start at `data + r·run_stride`, as

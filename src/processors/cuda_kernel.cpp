@@ -66,8 +66,8 @@ class BatchProcessor final : public Processor {
 
     std::vector<Response> responses(chunks.size());
     parallel_for(batch_.runs, threads_, [&](Index run) {
-      auto& [error, output] = responses[run] = {Signal(batch_.frames, batch_.mics),
-                                                Signal(batch_.frames, batch_.sources)};
+      Signal& error = responses[run].error = Signal(batch_.frames, batch_.mics);
+      Signal& output = responses[run].output = Signal(batch_.frames, batch_.sources);
       std::copy_n(&error_[run * batch_.error_size()], error.values.size(), error.row(0));
       std::copy_n(&output_[(run + 1) * batch_.output_size() - output.values.size()],
                   output.values.size(), output.row(0));

@@ -10,6 +10,7 @@ Implementation cuda_kernel();
 Implementation fxlms_kernel();
 Implementation rls_kernel();
 Implementation kalman_kernel();
+Implementation echo_canceller_kernel();
 Implementation compiled_step();
 Implementation eager_autograd();
 
@@ -22,8 +23,9 @@ const Implementation& implementation_for(const Task& task) {
 }
 
 const std::vector<Implementation>& implementations() {
-  static const std::vector<Implementation> all{cuda_kernel(),   fxlms_kernel(),  rls_kernel(),
-                                               kalman_kernel(), compiled_step(), eager_autograd()};
+  static const std::vector<Implementation> all{
+      cuda_kernel(),           fxlms_kernel(),  rls_kernel(),    kalman_kernel(),
+      echo_canceller_kernel(), compiled_step(), eager_autograd()};
   return all;
 }
 

@@ -75,7 +75,16 @@ void add_single_findings(const StudyResult& result, std::vector<std::string>& li
           one.takes_step()
               ? "The run ends louder than it would with no filter. Try a smaller --step."
               : "The run ends louder than it would with no filter.");
-    std::ranges::move(one.job->findings(one, outcome), std::back_inserter(lines));
+    const std::vector<std::string> own = one.job->findings(one, outcome);
+    lines.insert(lines.end(), own.begin(), own.end());
+    // The job's first sentence has the ERLE, which says more than the fall in power.
+    if (one.setup->scene.has_clean && !own.empty())
+      std::rotate(lines.begin(), lines.end() - std::ssize(own), lines.end() - std::ssize(own) + 1);
+    if (const Signal& timing = result.detail->echo_timing; timing.frames > 0) {
+      lines.push_back(
+          fmt::format("At the end, the echo comes after {:.1f} ms and drifts by {:+.0f} ppm.",
+                      timing(timing.frames - 1, 1), timing(timing.frames - 1, 2)));
+    }
     if (const auto change = Settling::of(one, outcome).change)
       lines.push_back(recovery_finding(*change));
     if (result.bounds[0]) lines.push_back(bound_finding(one, outcome, *result.bounds[0]));

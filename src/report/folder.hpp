@@ -9,9 +9,9 @@ namespace antiphase::report {
 
 /// Every file that the result of a study can have, as a regular expression.
 inline constexpr const char* kStudyFiles =
-    R"(summary\.json|error\.(wav|csv)|weights\.(npy|mat|pt|h)|model\.fis|filter\.[ch]|online-estimate\.mat|)"
+    R"(summary\.json|error\.(wav|csv)|cleaned\.wav|weights\.(npy|mat|pt|h)|model\.fis|filter\.[ch]|online-estimate\.mat|)"
     R"((curve|results)\.csv|report\.html|experiment\.toml|)"
-    R"((waveform|learning-curve|per-second|spectra|weights|snr|mse|memberships)(-\d)?\.svg)";
+    R"((waveform|learning-curve|per-second|spectra|weights|snr|mse|memberships|spectrogram|delay)(-\d)?\.svg)";
 
 /// The folder of a result. While the study runs, it holds a checkpoint. StudyResult files are
 /// staged inside that and moved up when all are whole, so a failed run leaves neither half a result

@@ -22,6 +22,7 @@ h2, figcaption { font-size: 1.05em; font-weight: 600; margin: 1.4em 0 0.4em; }
 p { margin: 0.3em 0; }
 .alert { background: #fdece4; border-left: 4px solid #D55E00; padding: 0.6em 1em; }
 .plots { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 520px), 1fr)); gap: 0 2em; }
+.players { display: flex; flex-wrap: wrap; gap: 0 2em; }
 figure { margin: 0; }
 svg { width: 100%; height: auto; }
 .table, pre { overflow-x: auto; }
@@ -58,12 +59,12 @@ std::string whole_page(const char* heading, const std::string& body) {
 }
 
 std::string page_html(const StudyResult& result, const std::vector<Plot>& plots,
-                      const std::string& plan) {
+                      const std::string& players, const std::string& plan) {
   std::string html;
   if (result.detail) html += element("p", describe_filter(result.cases[0]));
   if (result.diverged()) html += element("p", divergence_message(result), " class=\"alert\"");
   html += paragraphs(findings(result)) + inputs_table(result.cases).html() +
-          paragraphs(notes(result.cases));
+          paragraphs(notes(result.cases)) + players;
   const std::string results = results_table(result, 100).html();
   html += result.detail ? figures_html(plots) + results : results + figures_html(plots);
   if (result.detail && !result.detail->fuzzy_systems.empty())

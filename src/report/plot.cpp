@@ -147,6 +147,28 @@ void draw(const Series& series, size_t colour, const Axis& x, const Axis& y, Lay
   }
 }
 
+// In units of its cells. Each grey is one path, of the runs in each row that are at least that
+// dark.
+std::string picture_svg(const Signal& shades) {
+  constexpr int kGreys = 10;
+  std::string svg = fmt::format(
+      "<g transform=\"translate({} {}) scale({:.5g} {:.5g})\" shape-rendering=\"crispEdges\">\n",
+      kLeft, kBottom, (kRight - kLeft) / static_cast<double>(shades.frames),
+      (kTop - kBottom) / static_cast<double>(shades.channels));
+  for (int grey = 1; grey <= kGreys; ++grey) {
+    std::string runs;
+    for (Index row = 0; row < shades.channels; ++row) {
+      for (Index start = 0, end = 0; start < shades.frames; start = ++end) {
+        while (end < shades.frames && shades(end, row) * kGreys >= grey - 0.5) ++end;
+        if (end > start) runs += fmt::format("M{} {}.5h{}", start, row, end - start);
+      }
+    }
+    svg += fmt::format("<path d=\"{0}\" stroke=\"#{1:02x}{1:02x}{1:02x}\"/>\n", runs,
+                       255 * (kGreys - grey) / kGreys);
+  }
+  return svg + "</g>\n";
+}
+
 }  // namespace
 
 std::string Plot::svg() const {
@@ -155,10 +177,16 @@ std::string Plot::svg() const {
     x.include(one.x);
     for (const auto* values : {&one.y, &one.low, &one.high}) y.include(*values);
   }
+  const bool has_picture = picture.shades.frames > 0;
+  if (has_picture) {
+    x.include({0, picture.x_end});
+    y.include({0, picture.y_end});
+  }
   x.settle(std::ranges::any_of(series, &Series::markers) ? 0.03 : 0);
-  y.settle(0.05);
+  y.settle(has_picture ? 0 : 0.05);
 
   Layers layers;
+  if (has_picture) layers.bands = picture_svg(picture.shades);
   std::string legend;
   double left = kLeft, row = kLegendTop, height = kLegendTop - 12;
   for (size_t i = 0; i < series.size(); ++i) {

@@ -199,6 +199,10 @@ std::string summary_json(const StudyResult& result) {
                             {"multiplications_per_sample", code->multiplications},
                             {"libm_calls_per_sample", code->libm_calls}};
     }
+    if (const Signal& timing = result.detail->echo_timing; timing.frames > 0) {
+      json["final_delay_ms"] = timing(timing.frames - 1, 1);
+      json["final_drift_ppm"] = timing(timing.frames - 1, 2);
+    }
     if (result.working_step) json["working_step"] = *result.working_step;
   } else {
     for (const Index index : order) json["cases"].push_back(case_json(result, index));

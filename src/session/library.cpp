@@ -19,6 +19,9 @@ struct Relay final : Observer {
     for (Observer* listener : listeners) listener->begin_errors(frames);
     kept = {};
   }
+  void cleaned(const Signal& chunk) override {
+    for (Observer* listener : listeners) listener->cleaned(chunk);
+  }
   void errors(const Signal& chunk) override {
     for (Observer* listener : listeners) listener->errors(chunk);
     if (keeps) kept.append(chunk);

@@ -9,6 +9,7 @@
 #include "core/parallel.hpp"
 #include "core/stopwatch.hpp"
 #include "dsp/weighting.hpp"
+#include "processors/echo_tracking.hpp"
 #include "setup/backend_choice.hpp"
 #include "setup/c_export.hpp"
 #include "setup/filter_choice.hpp"
@@ -199,7 +200,11 @@ Index Case::threads() const { return threads_of(experiment); }
 
 Index Case::latency() const {
   const auto& held_back = setup->filter.model.type->latency;
-  return (held_back ? held_back(setup->filter.sizes(1)) : 0) + std::max<Index>(-reference_shift, 0);
+  const auto& tracking = setup->filter.tracking;
+  const Index own = tracking    ? tracking->make().latency()
+                    : held_back ? held_back(setup->filter.sizes(1))
+                                : 0;
+  return own + std::max<Index>(-reference_shift, 0);
 }
 
 Experiment Case::settled() const {
@@ -209,6 +214,11 @@ Experiment Case::settled() const {
   spelled.rate = inputs->scene.rate;
   spelled.seconds = inputs->seconds;
   if (keeps_offsets) spelled.offsets = "keep";
+  if (const auto& tracking = filter.tracking) {
+    spelled.align = "track";
+    spelled.suppression = tracking->options.suppression;
+    spelled.latency_ms = tracking->options.latency_ms;
+  }
   spelled.algorithm = algorithm->info.name;
   spelled.model = filter.model.options.spec();
   spelled.loss = filter.loss.options.spec();

@@ -47,6 +47,8 @@ OffsetRule OffsetRule::of(const Experiment& request) {
                                 .type;
   if (!request.offsets.empty() && request.offsets != "auto")
     return {request.offsets == "keep", !model.is_linear};
+  // A mean over the whole recording would come from the future.
+  if (request.live == "true") return {true, false};
   const auto saved = saved_conditions(request);
   return {(model.epochs_fit_offsets && request.epochs > 0) || (saved && !saved->removes_offsets),
           !model.is_linear};

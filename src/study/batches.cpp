@@ -92,6 +92,7 @@ void Detail::keep_model(LearntModel model) {
   fuzzy_systems = std::move(model.fuzzy_systems);
   parameters = std::move(model.parameters);
   estimate = std::move(model.estimate);
+  echo_timing = std::move(model.echo_timing);
   // Nothing of a model that has blown up is worth keeping, and no file may hold a NaN.
   const auto is_sound = [](const std::vector<double>& values) {
     return std::ranges::all_of(values,

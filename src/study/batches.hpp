@@ -35,6 +35,8 @@ struct Detail {
   NamedArrays parameters;
   /// Ŝ, if it was learnt.
   FirMatrix estimate;
+  /// As in `LearntModel`.
+  Signal echo_timing = {};
 
   void keep_model(LearntModel model);
 };

@@ -78,7 +78,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EngineComparison, difference, kernel_seconds,
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, layout, scores, curve, segments, db_sums, db_squares,
                                    seconds, engines)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Detail, sketch, weights, fuzzy_systems, parameters,
-                                                estimate)
+                                                estimate, echo_timing)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BatchResult, outcomes, detail)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SimulationState, progress, snapshot)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BatchState, main, shadow, largest_difference, largest_error,

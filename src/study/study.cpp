@@ -36,12 +36,19 @@ void keep_model_after(const Case& one, Index frames, Detail& detail) {
 }
 
 // The filter of a case may see its references moved, scaled, or without their offsets. This
-// restates its taps, and a fuzzy system that stands alone, for the files as they were recorded.
+// restates its taps, its echo's timing, and a fuzzy system that stands alone, for the files as they
+// were recorded.
 void restate_as_recorded(const Case& one, Detail& detail) {
   if (FirMatrix& weights = detail.weights; !weights.values.empty()) {
     weights = with_input_gains(weights, one.reference_gains)
                   .tap_range(-one.reference_shift,
                              weights.taps + std::max<Index>(one.reference_shift, 0));
+  }
+  for (Index row = 0; row < detail.echo_timing.frames; ++row) {
+    double* timing = detail.echo_timing.row(row);
+    timing[1] += 1000 * (static_cast<double>(one.reference_shift) / one.setup->scene.rate +
+                         one.corrected_drift * timing[0]);
+    timing[2] += 1e6 * one.corrected_drift;
   }
   for (FuzzySystem& system : detail.fuzzy_systems) {
     if (system.stands_alone) one.job->restate_as_recorded(one, system);
@@ -149,7 +156,10 @@ std::optional<BatchResult> Study::run_batch(Index index, Monitor& monitor) const
     runner.advance();
     if (detailed && simulation.measured(0) > 0) {
       monitor.tell([&](Observer& observer) {
-        observer.errors(simulation.response(0).error.slice(0, simulation.measured(0)));
+        const Response& response = simulation.response(0);
+        if (response.cleaned.channels > 0)
+          observer.cleaned(response.cleaned.slice(0, simulation.measured(0)));
+        observer.errors(response.error.slice(0, simulation.measured(0)));
       });
     }
     monitor.add_progress(

@@ -1,5 +1,6 @@
 #include "report/folder.hpp"
 #include "support/command.hpp"
+#include "support/talk.hpp"
 
 namespace antiphase::test {
 namespace {
@@ -40,6 +41,21 @@ TEST_F(ResumeCommand, CtrlCAndSigtermSaveARunThatGoesOn) {
       143)
       << printed;
   ASSERT_EQ(antiphase("anc --resume pieces"), 0) << printed;
+  expect_same_results();
+}
+
+TEST_F(ResumeCommand, TheEchoCancellerGoesOnWithBothOutputs) {
+  Random random(152);
+  const Signal far = babble(random, 480000);
+  save_wav("far.wav", far, 16000);
+  save_wav("mic.wav", mixed(through_room(random, far, 900), babble(random, far.frames)), 16000);
+  const std::string call = "cancel --reference far.wav --mixture mic.wav";
+  ASSERT_EQ(antiphase(call + " --out whole"), 0) << printed;
+  ASSERT_EQ(interrupt(call + " --out pieces --checkpoint-every 0", "TERM",
+                      "pieces/checkpoint/state-0.cbor", 0.05),
+            143)
+      << printed;
+  ASSERT_EQ(antiphase("cancel --resume pieces"), 0) << printed;
   expect_same_results();
 }
 

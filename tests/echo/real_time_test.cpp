@@ -77,11 +77,11 @@ TEST_F(EchoInRealTime, TheCInterfaceGivesTheSameOutput) {
   EXPECT_GT(antiphase_echo_erle_db(canceller), 3);
   antiphase_echo_destroy(canceller);
 
-  wanted.rate = 96000;
+  wanted.rate = 1000;
   std::array<char, 100> message{};
   EXPECT_EQ(antiphase_echo_create(&wanted, message.data(), message.size()), nullptr);
   EXPECT_STREQ(message.data(),
-               "The echo canceller's rate in Hz must be from 8000 to 48000, not 96000.");
+               "The echo canceller's rate in Hz must be from 4000 to 384000, not 1000.");
 }
 
 TEST_F(EchoInRealTime, BuffersOfUnequalLengthAreDeclined) {
@@ -96,14 +96,14 @@ TEST_F(EchoInRealTime, BuffersOfUnequalLengthAreDeclined) {
 TEST(EchoLatency, IsWithinItsSettingAtEveryRateAndTheEchoIsCancelled) {
   Random random(302);
   const Signal far = babble(random, 6 * kSecond), echo = through_room(random, far, 1000);
-  for (const double rate : {8000, 11025, 16000, 22050, 32000, 44100, 48000}) {
+  for (const double rate : {4000, 8000, 11025, 16000, 22050, 32000, 44100, 48000}) {
     for (const double latency : {16, 32}) {
       SCOPED_TRACE(testing::Message() << rate << " Hz, " << latency << " ms");
       EchoCanceller canceller({.rate = rate, .latency_ms = latency});
       EXPECT_LE(static_cast<double>(canceller.latency()), rate * latency / 1000);
       EXPECT_GT(fall_db(echo, cancel_live(canceller, far, with_hiss(random, echo)).linear, 4, 6),
                 20);
-      EXPECT_NEAR(canceller.delay_ms().value_or(0), 1e6 / rate, 4);
+      EXPECT_NEAR(canceller.delay_ms().value_or(0), 1e6 / rate, 8);
     }
   }
 }

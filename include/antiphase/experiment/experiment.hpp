@@ -51,6 +51,8 @@ struct Experiment {
   std::string regularizer, mic_weights, weighting, schedule;
   std::optional<double> clip;
   std::string align, normalize_references;
+  std::string live;
+  std::optional<double> suppression, latency_ms;
 
   std::string weights;
   std::optional<Index> epochs;

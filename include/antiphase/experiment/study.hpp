@@ -16,6 +16,9 @@ class Observer {
   virtual void progress(double /*fraction*/, double /*reduction_db*/) {}
   /// For a study of one case: its first trial goes on after `frames` frames, which is 0 at a start.
   virtual void begin_errors(Index /*frames*/) {}
+  /// If that trial has a suppressor of residual echo: its next output, just before the same frames'
+  /// errors.
+  virtual void cleaned(const Signal& /*chunk*/) {}
   /// The next errors of that trial.
   virtual void errors(const Signal& /*chunk*/) {}
   /// A checkpoint is about to count on the errors so far.

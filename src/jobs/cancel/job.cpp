@@ -4,6 +4,7 @@
 
 #include "jobs/cancel/echo_timing.hpp"
 #include "jobs/cancel/inputs.hpp"
+#include "jobs/cancel/tracking_choice.hpp"
 #include "report/findings.hpp"
 #include "report/settling.hpp"
 #include "report/summary.hpp"
@@ -30,8 +31,19 @@ std::vector<Setting> cancel_settings() {
                {.replaces = {"reference", "mixture"}, .takes_commas = true})});
   add_settings(all, "Filter", Affects::kStepSearch,
                {setting("align", &E::align,
-                        "Lines a recorded reference up with its echo; auto does so for kalman",
-                        {.choices = {"auto", "on", "off"}})});
+                        "Lines a recorded reference up with its echo once (on), or all along "
+                        "(track); auto tracks for kalman",
+                        {.choices = {"auto", "on", "off", "track"}})});
+  add_settings(all, "Echo canceller", Affects::kInputs,
+               {switch_setting("live", &E::live,
+                               "Uses nothing from the future, exactly as the embedded canceller")});
+  add_settings(
+      all, "Echo canceller", Affects::kRun,
+      {setting("suppression", &E::suppression,
+               "The strength of the residual echo suppressor; 0 turns it off (default: 1)",
+               {.high = 100}),
+       setting("latency-ms", &E::latency_ms, "The canceller's latency, from 16 to 32 (default: 32)",
+               {.low = 16, .high = 32})});
   return all;
 }
 
@@ -82,10 +94,11 @@ struct Cancel final : FilterJob {
           fmt::format("The algorithm is {}, {}. --algorithm picks another.", name, reason));
       return name;
     };
+    if (asks_for_tracking(experiment)) return "kalman";
     if (experiment.step || experiment.l1 || experiment.l2 || experiment.eps)
       return picked("nlms", "since it takes a step, ε and penalties");
     if (!experiment.weighting.empty() ||
-        (!experiment.weights.empty() && !names_whole_model(experiment)))
+        (!experiment.weights.empty() && !saved_conditions(experiment)))
       return picked("nlms", "since it takes FIR weights and a weighting");
     if (inputs.is_audio && experiment.model.empty())
       return picked("kalman", "which suits audio: it withstands double talk");
@@ -150,7 +163,8 @@ struct Cancel final : FilterJob {
           "when the wanted signal is there too. SNR, and harm to that signal, cannot be known.");
     }
     if (one.latency() > 0)
-      lines.push_back(fmt::format("Latency, if it ran live: {:.0f} ms.",
+      lines.push_back(fmt::format("Latency{}: {:.0f} ms.",
+                                  one.experiment.live == "true" ? "" : ", if it ran live",
                                   1000 * seconds_of(one, one.latency())));
     return lines;
   }
