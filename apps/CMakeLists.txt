@@ -20,14 +20,15 @@ if(ANTIPHASE_BUILD_TESTS)
   target_link_libraries(empty_libtorch PRIVATE torch)
 
   add_executable(antiphase_bench
-    bench/autograd_floor.cpp bench/cancellers.cpp bench/commands.cpp bench/components.cpp bench/gpu.cpp
+    bench/autograd_floor.cpp bench/cancellers.cpp bench/commands.cpp bench/compiled_step.cpp
+    bench/components.cpp bench/gpu.cpp
     bench/main.cpp bench/noise_control.cpp bench/problems.cpp bench/processes.cpp bench/textbook_loop.cpp)
   set_source_files_properties(bench/textbook_loop.cpp PROPERTIES
     COMPILE_OPTIONS "-O3;-march=native;-ffast-math")
   target_include_directories(antiphase_bench PRIVATE ../tests)
   target_compile_definitions(antiphase_bench PRIVATE
     ANTIPHASE_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
-    ANTIPHASE_PEERS_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/bench/peers.py")
+    ANTIPHASE_PEERS_DIR="${CMAKE_CURRENT_SOURCE_DIR}/bench")
   target_link_libraries(antiphase_bench PRIVATE antiphase::antiphase benchmark::benchmark ${CMAKE_DL_LIBS})
   add_dependencies(antiphase_bench antiphase_cli empty_libtorch)
 endif()

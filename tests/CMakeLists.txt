@@ -44,10 +44,12 @@ add_test_program(streaming_tests textbook
 # These include LibTorch, so they are compiled as one file.
 add_test_program(torch_tests closed_loop
   adapt/adaptive_filter_test.cpp
+  compile/operations_test.cpp
   losses/gradient_test.cpp
   models/anfis_test.cpp
   models/convolution_test.cpp
-  models/subband_test.cpp)
+  models/subband_test.cpp
+  processors/own_components_test.cpp)
 if(NOT ANTIPHASE_SEPARATE_FILES)
   set_target_properties(torch_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endif()

@@ -77,10 +77,13 @@ Measurement run_textbook_loop(const Problem& problem);
 /// Seconds a sample of the least that eager autograd can do: addmv, dot, backward and SGD::step.
 double time_autograd_floor(const Shape& shape, Index samples);
 
-/// Runs one function of peers.py on these arrays. Null if there is no Python with the peers.
+/// Runs one function of a script in this folder on these arrays. Null if there is no Python with
+/// the peers.
 using PythonPeer =
     std::function<Measurement(const std::string& function, const NamedArrays& arrays)>;
-PythonPeer python_peers();
+PythonPeer python_peers(const std::string& script = "peers");
+/// A problem as those scripts load it.
+NamedArrays arrays_of(const Problem& problem);
 /// The same as a solver.
 Solver python_solver(const std::string& function);
 
@@ -94,6 +97,7 @@ Process run_process(const std::string& line);
 std::string scratch(const std::string& name);
 
 void add_noise_control(Suite& suite);
+void add_compiled_step(Suite& suite);
 void add_cancellers(Suite& suite);
 void add_components(Suite& suite);
 void add_commands(Suite& suite);

@@ -12,7 +12,7 @@ namespace antiphase::bench {
 namespace {
 
 // The whole way through the library, with its signals and measurements, for "name=value" settings
-// on the default 4x4x4 problem. A run that autograd takes sample by sample is made shorter.
+// on the default 4x4x4 problem. A compiled run is made shorter.
 Timed study(const std::vector<std::string>& settings) {
   return [settings] {
     Experiment experiment;
@@ -24,8 +24,9 @@ Timed study(const std::vector<std::string>& settings) {
     for (const std::string& pair : settings)
       find_setting(pair.substr(0, pair.find('='))).set(experiment, pair.substr(pair.find('=') + 1));
     if (const Case one = prepare({{"", experiment}})[0];
-        one.setup->backend.is_eager() && one.setup->filter.block == 1)
-      experiment.seconds = 0.05;
+        one.setup->backend.engine == Engine::kCompiled)
+      experiment.seconds =
+          std::min(*experiment.seconds, one.setup->filter.optimizer.type->least_squares ? 0.25 : 2);
     const Stopwatch stopwatch;
     const Result result = run(experiment);
     return stopwatch.seconds() / static_cast<double>(result.outcomes[0].scores[0].frames *

@@ -64,6 +64,7 @@ int main(int argc, char** argv) try {
   const antiphase::OperationThreads threads(1);
   Suite suite;
   add_noise_control(suite);
+  add_compiled_step(suite);
   add_cancellers(suite);
   add_components(suite);
   add_commands(suite);

@@ -55,7 +55,7 @@ void add_wider_kernel(Suite& suite) {
       same.setup.backend.engine = Engine::kAutograd;
       return run_ours(same);
     };
-    compare(suite, "kernel 4x4x4, " + spec, problem.with(part, spec), "autograd 4x4x4, " + spec,
+    compare(suite, "compiled 4x4x4, " + spec, problem.with(part, spec), "autograd 4x4x4, " + spec,
             on_autograd, 2048, spec == "adam" ? 8 : 0);
   }
 }

@@ -35,32 +35,34 @@ Process run_process(const std::string& line) {
   return process;
 }
 
-PythonPeer python_peers() {
+PythonPeer python_peers(const std::string& script) {
   const char* python = std::getenv("ANTIPHASE_PEERS_PYTHON");
   if (python == nullptr) return {};
-  return [python](const std::string& function, const NamedArrays& arrays) {
+  return [python, script](const std::string& function, const NamedArrays& arrays) {
     for (const auto& [name, array] : arrays)
       io::write_file(scratch(name + ".npy"), io::format_npy(array, true));
-    const Process process = run_process(
-        fmt::format("OMP_NUM_THREADS=1 '{}' '{}' {}", python, ANTIPHASE_PEERS_SCRIPT, function));
+    const Process process = run_process(fmt::format(
+        "OMP_NUM_THREADS=1 XLA_FLAGS=--xla_cpu_multi_thread_eigen=false '{}' '{}/{}.py' {}", python,
+        ANTIPHASE_PEERS_DIR, script, function));
     return Measurement{std::stod(process.output),
                        io::parse_npy("result", io::read_file(scratch("result.npy"))).values};
   };
 }
 
+NamedArrays arrays_of(const Problem& problem) {
+  const Chunk signals = problem.signals();
+  const FilterSpec& filter = problem.setup.filter;
+  return {
+      {"x", signals.reference.array()},
+      {"d", signals.disturbance.array()},
+      {"path", filter.estimate.array()},
+      {"settings",
+       {{3}, {static_cast<double>(filter.taps), static_cast<double>(filter.block), problem.step}}}};
+}
+
 Solver python_solver(const std::string& function) {
-  return [function](const Problem& problem) {
-    const Chunk signals = problem.signals();
-    const FilterSpec& filter = problem.setup.filter;
-    return python_peers()(
-        function,
-        {{"x", signals.reference.array()},
-         {"d", signals.disturbance.array()},
-         {"path", filter.estimate.array()},
-         {"settings",
-          {{3},
-           {static_cast<double>(filter.taps), static_cast<double>(filter.block), problem.step}}}});
-  };
+  return
+      [function](const Problem& problem) { return python_peers()(function, arrays_of(problem)); };
 }
 
 }  // namespace antiphase::bench

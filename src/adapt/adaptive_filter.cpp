@@ -22,6 +22,13 @@ torch::TensorOptions options_of(const Controller& controller) {
   return controller.parameters().at(0).options();
 }
 
+// How often its buffers have been changed in place.
+Index count_changes(const Controller& controller) {
+  Index changes = 0;
+  for (const torch::Tensor& buffer : controller.buffers()) changes += buffer._version();
+  return changes;
+}
+
 }  // namespace
 
 AdaptiveFilter::AdaptiveFilter(Parts parts)
@@ -60,7 +67,8 @@ void AdaptiveFilter::feed(const torch::Tensor& reference) {
     filtered_.append(reference_, fed_);
   else
     filtered_.compute(
-        last_frames(reference_, controller().history() + negated_estimate_.history() + fed_), true);
+        last_frames(reference_, controller().history() + negated_estimate_.history() + fed_), true,
+        is_starting());
   if (parts_.eps) normalizers_ = filtered_.normalizers(*parts_.eps);
 }
 
@@ -70,7 +78,7 @@ void AdaptiveFilter::stream(Index references, const NamedArrays& history) {
   if (frozen_ || (fir_ == nullptr && !parts_.eps)) return;
   // The frame of silence in front stands for one that the next block drops.
   const Index length = controller().history() + negated_estimate_.history();
-  filtered_.compute(extend({}, 1, last_frames(reference_, length)), parts_.eps.has_value());
+  filtered_.compute(extend({}, 1, last_frames(reference_, length)), parts_.eps.has_value(), false);
   filtered_.load(history);
 }
 
@@ -100,7 +108,13 @@ bool AdaptiveFilter::uses_filtered_reference(Index count) const {
 torch::Tensor AdaptiveFilter::recent_outputs(Index start, Index count) {
   const torch::Tensor window = frames(reference_, start, past_ + count);
   if (recurrent_ == nullptr) {
+    const Index changes = checked_ ? 0 : count_changes(controller());
     torch::Tensor recent = controller().forward(window);
+    if (!std::exchange(checked_, true) && replayed_ > 0 && count_changes(controller()) != changes) {
+      refuse(
+          "The controller changes its buffers in forward, but that sees each frame many times. "
+          "Derive it from RecurrentController, which carries a state from frame to frame.");
+    }
     output_ = last_frames(recent, count);
     return recent;
   }
@@ -140,7 +154,8 @@ torch::Tensor AdaptiveFilter::process(Index count) {
     output_ = output(false);
     error_share_ = -output_;
   } else if (uses_filtered_reference(count)) {
-    if (!std::exchange(filtered_is_current_, true)) filtered_.compute(reference_, false);
+    if (!std::exchange(filtered_is_current_, true))
+      filtered_.compute(reference_, false, is_starting());
     error_share_ = filtered_.error_share(fir_->row(), start, count);
     output_ = output(needs_output_);
   } else {

@@ -53,7 +53,7 @@ struct FilterSpec {
   NamedArrays initial_parameters;
   /// Whether it never learns.
   bool frozen = false;
-  /// Frames in a chunk, if autograd must keep pace with the kernel.
+  /// Frames between two saves, if two engines that are compared must keep the same pace.
   std::optional<Index> chunk_length;
 
   /// Names its parts, and everything that sets it apart from plain LMS, for an implementation to

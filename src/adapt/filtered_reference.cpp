@@ -21,9 +21,16 @@ torch::Tensor FilteredReference::filtered(FixedFilter& filter, const torch::Tens
       .flatten(3);
 }
 
-// In float64: an FFT leaves rounding noise where x′ should be zero, and a small ε would amplify it.
-void FilteredReference::compute(const torch::Tensor& window, bool with_power) {
+// An FFT leaves rounding noise where x′ should be zero. A small ε would amplify it, so the FFT is
+// in float64. Adam, Adagrad and an L1 cost make a whole first step of any gradient but zero, so at
+// the start the noise is removed too.
+void FilteredReference::compute(const torch::Tensor& window, bool with_power, bool at_start) {
+  constexpr double kRoundingNoise = 1e-14;
   negated_ = filtered(by_fft_, window.to(torch::kFloat64));
+  if (at_start) {
+    const torch::Tensor size = negated_.abs();
+    negated_.masked_fill_(size <= kRoundingNoise * size.amax(2, true), 0);
+  }
   if (with_power) power_ = negated_.square().sum(3);
 }
 

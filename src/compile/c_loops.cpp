@@ -32,7 +32,8 @@ class NestWriter {
     const size_t inner = std::max<size_t>(sizes_.size(), 1) - 1;
     const size_t outer = reduces ? std::ranges::find(strides, 0) - strides.begin() : inner;
     for (size_t loop = 0; loop < outer; ++loop) open_loop(loop);
-    if (depth_ == 1) open("");
+    if (depth_ == 1 && (reduces || !invariants_.empty() || (sizes_.empty() && count_ > 0)))
+      open("");
     const Index results_depth = depth_;
     std::ranges::for_each(before_sums_, [&](const std::string& text) { line(text); });
     for (size_t loop = outer; loop < inner; ++loop) open_loop(loop);
@@ -149,9 +150,6 @@ class NestWriter {
     if (expr->kind == Term::Kind::kLiteral) return c_literal(expr->literal, type);
     if (expr->kind == Term::Kind::kLoad) {
       const Access& access = statement_->accesses[expr->access];
-      const Buffer& buffer = graph_.buffers[access.buffer];
-      if (!dialect_.vectorized && buffer.role == Buffer::Role::kConstant && buffer.size == 1)
-        return c_literal(buffer.values[0], buffer.type);
       if (dialect_.arrays[access.buffer].empty()) return held_.at(element(access));
     }
     if (!hoisted && !varies(expr))
@@ -241,8 +239,9 @@ std::string c_literal(double value, Type type) {
   if (single) value = static_cast<float>(value);
   if (std::isnan(value)) return "NAN";
   if (std::isinf(value)) return value > 0 ? "INFINITY" : "(-INFINITY)";
-  const std::string text =
-      single ? fmt::format("{:#}f", static_cast<float>(value)) : fmt::format("{:#}", value);
+  std::string text = single ? fmt::to_string(static_cast<float>(value)) : fmt::to_string(value);
+  if (text.find_first_of(".e") == std::string::npos) text += ".0";
+  if (single) text += "f";
   return std::signbit(value) ? "(" + text + ")" : text;
 }
 

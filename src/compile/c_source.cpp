@@ -88,10 +88,14 @@ NativeSource write_native_source(const Graph& graph) {
   NativeSource source;
   Dialect dialect{std::vector<std::string>(graph.buffers.size()), true};
   std::string members;
+  // The arrays are aligned by gaps, and the compiler is not told. It would gain no speed, and GCC
+  // 15 can then write an aligned store to an odd offset when it vectorizes an outer loop.
   const auto add_member = [&](const char* type, const std::string& name, Index bytes) {
     const Index alignment = bytes < kCacheLine ? 8 : kCacheLine;
-    members += fmt::format("  _Alignas({}) {} {};\n", alignment, type, name);
-    source.bytes = round_up(source.bytes, alignment) + bytes;
+    const Index gap = round_up(source.bytes, alignment) - source.bytes;
+    if (gap > 0) members += fmt::format("  char gap{}[{}];\n", source.bytes, gap);
+    members += fmt::format("  {} {};\n", type, name);
+    source.bytes += gap + bytes;
     return source.bytes - bytes;
   };
   for (const Index index : stored_buffers(graph, nests)) {
@@ -134,7 +138,7 @@ PortableSource write_portable_source(const Graph& graph) {
     const Buffer& buffer = graph.buffers[index];
     const bool constant = buffer.role == Role::kConstant;
     if (is_argument(buffer)) dialect.arrays[index] = buffer.name;
-    if (is_argument(buffer) || (constant && buffer.size == 1)) continue;
+    if (is_argument(buffer)) continue;
     const std::string_view kind = buffer.name.empty() ? usual_name(buffer.role) : buffer.name;
     const std::string name = fmt::format("{}{}", kind, ++counts[kind]);
     const Index length = length_of(buffer);

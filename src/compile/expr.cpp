@@ -94,6 +94,7 @@ Expr operator*(const Expr& a, const Expr& b) {
 }
 
 Expr operator/(const Expr& a, const Expr& b) {
+  if (are_literals(a, b)) return {a->literal / b->literal, std::max(a->type, b->type)};
   return b.is(1) ? a * b : combined(kArithmetic, "/", a, b);
 }
 

@@ -251,6 +251,14 @@ void add_movements(Table& table) {
     if (op.argument("value").isScalar()) op.tape.note_fill(op.result, op.number("value"));
     op.assign(op["value"]);
   };
+  // A range or an identity matrix depends on no tensor, so it is copied from a constant.
+  for (const char* name : {"arange", "linspace", "eye"}) {
+    table[name] = [](Op op) {
+      const Tensor constant = op.result.clone();
+      op.tape.notice(constant);
+      op.assign(op.tape.load(constant));
+    };
+  }
   table["cat"] = concatenate;
   table["flip"] = [](Op op) {
     op.assign(op.tape.load(op.tensor("self"), op.axes("dims", op.result)));

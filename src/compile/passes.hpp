@@ -9,9 +9,10 @@ namespace antiphase::compile {
 /// where it is used if that repeats no work. Copies, fills and broadcasts then cost nothing.
 void simplify(Graph& graph);
 
-/// For code that is never saved and resumed: drops the state that nothing else depends on, such as
-/// a count of steps that the optimizer does not use.
-void drop_unobserved_state(Graph& graph);
+/// For code that serves one run and is never saved. It writes the constant numbers into the
+/// arithmetic, and drops the state that nothing else depends on, such as a count of steps that the
+/// optimizer does not use.
+void specialize(Graph& graph);
 
 /// Transposes buffers whose innermost axis is too short for the vector lanes, such as the sources
 /// of weights that are stored as [tap][reference][source].

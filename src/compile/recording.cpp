@@ -136,7 +136,7 @@ bool Tape::slide(const torch::Tensor& first, const torch::Tensor& joined, Index 
   buffers_[before.address()] = -1;
   buffers_[after.address()] = line;
   seen_.try_emplace(after.address(), after);
-  step.origins[line] = {after, before, true, true};
+  step.origins[line] = {after, before, true, true, joined.size(axis) * joined.stride(axis)};
   step.graph.buffers[line].role = Buffer::Role::kDelayLine;
   step.graph.buffers[line].shift = shift;
   step.graph.statements.push_back({Statement::Kind::kSlide, step.graph.stages - 1, {}, {{line}}});

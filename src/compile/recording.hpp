@@ -31,6 +31,8 @@ struct Recording {
     Memory earlier = {};
     /// Whether the step read it before writing it, and whether it wrote it at all.
     bool read_first = false, written = false;
+    /// For a delay line: the values in each of its rows, which slide side by side.
+    Index row = 0;
   };
 
   Graph graph;

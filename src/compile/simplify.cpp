@@ -136,7 +136,16 @@ void unroll_short_sum(Statement& statement) {
 
 }  // namespace
 
-void drop_unobserved_state(Graph& graph) {
+void specialize(Graph& graph) {
+  for (Statement& statement : graph.statements) {
+    statement.value = statement.value.with_loads([&](const Term& load) {
+      const Buffer& buffer = graph.buffers[statement.accesses[load.access].buffer];
+      const bool is_number = buffer.role == Buffer::Role::kConstant && buffer.size == 1;
+      return is_number ? Expr(buffer.values[0], load.type) : Expr(load);
+    });
+  }
+  simplify(graph);
+
   std::vector<bool> observed(graph.buffers.size());
   for (const Statement& statement : graph.statements) {
     for (const Access& load : statement.loads()) {

@@ -46,7 +46,8 @@ class SteadyStep {
       // The first step has only moved it on, and the frames that it dropped are never used.
       buffer.values = origin.earlier.values();
       std::shift_right(buffer.values.begin(), buffer.values.end(), buffer.shift);
-      std::fill_n(buffer.values.begin(), buffer.shift, 0);
+      for (Index start = 0; start < buffer.size; start += origin.row)
+        std::fill_n(buffer.values.begin() + start, buffer.shift, 0);
     }
     if (buffer.role != Role::kTemporary) return;
     if (origin.memory.storage &&

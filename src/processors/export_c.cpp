@@ -85,7 +85,7 @@ ExportedC export_c(const FilterSpec& spec, double step, bool float64,
         "that the run ends with.",
         reason.what());
   }
-  compile::drop_unobserved_state(graph);
+  compile::specialize(graph);
   const compile::PortableSource code = compile::write_portable_source(graph);
 
   const auto block = static_cast<double>(spec.block);

@@ -33,16 +33,17 @@ class KernelProcessor final : public Processor {
   // It saves about every tenth of a second of work, but seldom enough that replaying the recent
   // signals is cheap. Those are a whole number of folds.
   Pace pace() const override {
-    const Index chunk = round_up(kChunkFrames, spec_.block);
+    const Index chunk = spec_.chunk_length.value_or(round_up(kChunkFrames, spec_.block));
     const Index memory = round_up(spec_.taps + spec_.estimate.taps, 256);
     const Index weights = spec_.sizes(1).linear_weights();
     const Index work = spec_.optimizer.type->least_squares
                            ? weights * weights
                            : std::ssize(spec_.estimate.values) + weights / 4;
+    const Index between_saves =
+        std::max(std::clamp<Index>(400'000 / work, 1, 64), ceil_div(32 * memory, chunk));
     return {.chunk = chunk,
             .memory = memory,
-            .chunks_between_saves =
-                std::max(std::clamp<Index>(400'000 / work, 1, 64), ceil_div(32 * memory, chunk))};
+            .chunks_between_saves = spec_.chunk_length ? 1 : between_saves};
   }
 
   Index feed(const Frames& references) override {

@@ -118,7 +118,6 @@ Snapshot take_modeller(Snapshot& stored) {
 
 NamedArrays recent_signals(const NamedArrays& history, Index runs) {
   NamedArrays recent;
-  if (history.contains("time")) recent["time"] = history.at("time");
   for (Index run = 0; run < runs; ++run) {
     if (history.contains("plant"))
       recent[recent_signal_name(run, "output")] = to_array(tensor_of(history.at("plant"))[run]);
@@ -132,11 +131,13 @@ NamedArrays recent_signals(const NamedArrays& history, Index runs) {
 
 }  // namespace
 
-Snapshot from_format_1(Snapshot stored, const Task& task, std::span<const double> steps) {
+Snapshot from_format_1(Snapshot stored, const Task& task, std::span<const double> steps,
+                       Index position) {
   const Index runs = std::ssize(steps);
   if (stored.history.contains(recent_signal_name(0, "output"))) return stored;
   const FilterSpec& spec = task.filter;
   Snapshot converted{{}, recent_signals(stored.history, runs), {}};
+  converted.history["time"] = Array::scalar(position);
   if (spec.modelling) converted.add("0.modeller.", take_modeller(stored));
   if (task.backend.engine != Engine::kCompiled) {
     converted.add(spec.modelling && task.backend.is_eager() ? "0." : "", std::move(stored));

@@ -147,8 +147,8 @@ BatchState BatchRunner::state() const {
 
 void BatchRunner::resume(const BatchState& state) {
   const auto resume = [](Simulation& simulation, const Setup& setup, const SimulationState& saved) {
-    simulation.resume(saved.progress,
-                      from_format_1(saved.snapshot, setup.task(), simulation.steps()));
+    simulation.resume(saved.progress, from_format_1(saved.snapshot, setup.task(),
+                                                    simulation.steps(), saved.progress.position));
   };
   resume(main_, setup_, state.main);
   if (shadow_) resume(*shadow_, shadow_setup_, state.shadow.value());

@@ -1,7 +1,9 @@
 // What every model, loss and optimizer owes. The registry supplies the cases.
 #include "antiphase/experiment/registry.hpp"
+#include "processors/gpu.hpp"
 #include "support/closed_loop.hpp"
 #include "support/expect.hpp"
+#include "support/pieces.hpp"
 #include "support/scratch.hpp"
 #include "support/textbook.hpp"
 
@@ -57,13 +59,12 @@ class Combination : public WithFolder, public testing::WithParamInterface<Pair> 
   }
 
   // The errors when the signals after `frames` are changed.
-  static Signal errors_with_another_future(const Case& one, Index frames) {
-    auto setup = *one.setup;
+  static Signal errors_with_another_future(antiphase::Setup setup, double step, Index frames) {
     const Chunk whole = setup.scene.open(0)(setup.scene.frames);
     setup.scene.frames = frames + 100;
     setup.scene.open = side_by_side(source_of("", whole.reference.slice(0, frames), 0),
                                     source_of("", whole.disturbance.slice(0, frames), 0));
-    return solve(setup, one.step(), setup.backend).error;
+    return solve(setup, step, setup.backend).error;
   }
 };
 
@@ -87,10 +88,12 @@ TEST_P(Combination, KeepsTheContract) {
     EXPECT_GT(final_db(result), 6) << "It does not converge at its default step.";
 
     const Index known = 200 - result.cases[0].latency();
-    EXPECT_LT(
-        relative_error(errors_with_another_future(result.cases[0], 200).slice(0, known).values,
-                       recorder.signal.slice(0, known).values),
-        1e-5)
+    EXPECT_LT(relative_error(
+                  errors_with_another_future(*result.cases[0].setup, result.cases[0].step(), 200)
+                      .slice(0, known)
+                      .values,
+                  recorder.signal.slice(0, known).values),
+              1e-5)
         << "It is not causal.";
 
     Observer silent;
@@ -104,6 +107,63 @@ TEST_P(Combination, KeepsTheContract) {
 
     EXPECT_TRUE(resumes_exactly(result.cases[0]));
   }
+}
+
+// Each implementation that supports a combination must give eager autograd's numbers, be causal,
+// and resume bit for bit. Losses do not meet the plant, so only the first is also tried without
+// one.
+TEST_P(Combination, HoldsForEveryImplementation) {
+  const auto& [model, optimizer] = GetParam();
+  Random random(132);
+  save_npy("secondary.npy", random_filters(random, 2, 3, 5));
+  Index runs = 0;
+  for (const std::string& loss : names_of(registry::losses())) {
+    for (const std::string job : {"cancel", "anc"}) {
+      if (job == "cancel" && loss != registry::losses().front().info.name) continue;
+      std::vector<std::string> settings{"reference=x.npy",
+                                        "rate=1000",
+                                        "seconds=0.3",
+                                        subbands() ? "taps=48" : "taps=4",
+                                        "model=" + model,
+                                        "optimizer=" + optimizer,
+                                        "loss=" + loss,
+                                        "engine=autograd",
+                                        "precision=float64",
+                                        "step=1e-4",
+                                        job == "anc" ? "disturbance=d.npy" : "mixture=d.npy"};
+      if (job == "anc")
+        settings.insert(settings.end(),
+                        {"secondary=secondary.npy", "secondary-axes=mic,source,tap"});
+      if (refusal([&] { cases_of(job, settings); }) != "accepted") continue;
+      const Case one = cases_of(job, settings)[0];
+      const Signal expected = solve(*one.setup, one.step(), kAutograd64).error;
+      for (const Implementation& implementation : implementations()) {
+        auto setup = *one.setup;
+        setup.backend = {.engine = implementation.engine,
+                         .float64 = true,
+                         .device = implementation.is_cuda_kernel ? "cuda" : "cpu",
+                         .cuda_kernel = implementation.is_cuda_kernel};
+        if ((implementation.is_cuda_kernel && !has_cuda_build()) ||
+            !implementation.why_unsupported(setup.task()).empty())
+          continue;
+        SCOPED_TRACE(fmt::format("{} in {}, with {}", implementation.name, job, loss));
+        ++runs;
+        EXPECT_LT(
+            relative_error(solve(setup, one.step(), setup.backend).error.values, expected.values),
+            1e-9);
+        const Index known = 200 - one.latency();
+        EXPECT_LT(relative_error(
+                      errors_with_another_future(setup, one.step(), 200).slice(0, known).values,
+                      expected.slice(0, known).values),
+                  1e-9)
+            << "It is not causal.";
+        setup.filter.chunk_length = round_up(128, setup.filter.block);
+        EXPECT_EQ(solve_in_pieces(setup, one.step()).values,
+                  solve(setup, one.step(), setup.backend).error.values);
+      }
+    }
+  }
+  EXPECT_EQ(runs > 0, refusal([] { cases("squared"); }) == "accepted");
 }
 
 INSTANTIATE_TEST_SUITE_P(, Combination,

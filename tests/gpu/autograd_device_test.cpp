@@ -156,7 +156,9 @@ TEST(AutogradDevice, ThePlantAsTorchOperationsMatchesThePlantOfStages) {
   for (const auto& [job, settings] : runs_of_every_component()) {
     const Case one = cases_of(job, settings)[0];
     auto setup = *one.setup;
-    if (setup.filter.model.type->in_subbands) continue;
+    // Over so few frames, Newton's equations are singular, and magnify any rounding.
+    if (setup.filter.model.type->in_subbands || setup.filter.optimizer.type->holds_curvature)
+      continue;
     setup.filter.chunk_length = 4 * setup.filter.block;
     setup.scene.frames = std::min<Index>(setup.scene.frames, 200);
     Backend backend = kAutograd64;

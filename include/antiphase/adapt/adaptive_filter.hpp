@@ -94,6 +94,7 @@ class AdaptiveFilter {
 
   std::vector<History> history_table() const;
   bool uses_filtered_reference(Index count) const;
+  bool is_starting() const { return stepper_.frames <= past_; }
   torch::Tensor recent_outputs(Index start, Index count);
   torch::Tensor cost(const torch::Tensor& error) const;
   torch::Tensor weighted(const torch::Tensor& error);
@@ -106,8 +107,9 @@ class AdaptiveFilter {
   ObservingOptimizer::Needs needs_;
   bool identity_, needs_output_;
   bool frozen_ = false, streams_ = false;
-  Index replayed_;  // earlier outputs that the gradient needs at today's weights
-  Index past_;      // earlier references that those outputs reach
+  bool checked_ = false;  // whether `forward` has been seen to carry no state
+  Index replayed_;        // earlier outputs that the gradient needs at today's weights
+  Index past_;            // earlier references that those outputs reach
   FixedFilter negated_estimate_;
   FilteredReference filtered_;
   std::optional<FixedFilter> weighting_;

@@ -12,8 +12,8 @@ class FilteredReference {
   FilteredReference(const torch::Tensor& estimate, Index taps, torch::Dtype precision);
 
   /// Works out x′ anew over a window of [run, N − 1 + L − 1 + T, reference]. That is the fast way
-  /// through a long chunk.
-  void compute(const torch::Tensor& window, bool with_power);
+  /// through a long chunk. `at_start` says that the window reaches back before the first frame.
+  void compute(const torch::Tensor& window, bool with_power, bool at_start);
   /// Appends x′ for only the last `count` frames of such a window, as a compiled step does.
   void append(const torch::Tensor& window, Index count);
 
