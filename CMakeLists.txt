@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(antiphase VERSION 0.2.0 LANGUAGES CXX)
+project(antiphase VERSION 0.3.0 LANGUAGES CXX)
 
 option(ANTIPHASE_BUILD_TESTS "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})
 option(ANTIPHASE_KERNEL_ONLY "Build only antiphase::kernel, which needs no LibTorch" OFF)

@@ -1,7 +1,7 @@
 # The conda package. From the checkout: rattler-build build --recipe packaging --channel conda-forge
 package:
   name: antiphase
-  version: 0.2.0
+  version: 0.3.0
 
 source:
   path: ..
@@ -33,11 +33,14 @@ requirements:
   run:
     - libgcc >=15
     - libstdcxx >=15
+    # The compiled step calls it while the program runs.
+    - c-compiler 2.0.*
 
 tests:
   - script:
       - antiphase --version
       - antiphase anc --seconds 1
+      - antiphase anc --seconds 0.1 --optimizer rmsprop --engine both
       - antiphase run optimizers --seconds 0.1
 
 about:

@@ -11,7 +11,7 @@
 namespace antiphase::kernel {
 
 /// McFxLMS, McFxNLMS and leakage with the textbook loop's numbers, at KML a sample instead of
-/// JKM(N + L). docs/architecture.md derives it.
+/// JKM(N + L). docs/methods.md derives it.
 ///
 /// The update only ever adds multiples of past reference windows, so the weights are kept as
 /// wₖ = w̃ₖ + Σₐ cₖ(a)·X(a), and the output is yₖ(n) = w̃ₖᵀX(n) + Σₐ cₖ(a)·r(a, n).
