@@ -33,3 +33,4 @@ COMPONENT(optimizers, newton_optimizer)
 COMPONENT(optimizers, kalman_optimizer)
 
 COMPONENT(effects, tanh_loudspeaker)
+COMPONENT(effects, erf_loudspeaker)
