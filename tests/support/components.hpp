@@ -5,7 +5,7 @@
 
 namespace antiphase::test {
 
-/// Settings of small runs that between them use every model, loss, regularizer and optimizer.
+/// Settings of small runs that between them use every component in the registry.
 inline std::vector<std::pair<std::string, std::vector<std::string>>> runs_of_every_component() {
   std::vector<std::pair<std::string, std::vector<std::string>>> runs;
   const auto add = [&](const std::string& job, std::vector<std::string> settings) {
@@ -29,6 +29,7 @@ inline std::vector<std::pair<std::string, std::vector<std::string>>> runs_of_eve
   for (const auto& type : registry::losses()) add("anc", {"loss=" + type.info.name, "block=8"});
   for (const auto& type : registry::regularizers())
     add("anc", {"regularizer=" + type.info.name, "block=32"});
+  for (const auto& type : registry::effects()) add("anc", {"effect=" + type.info.name, "block=32"});
   add("cancel", {"algorithm=anfis"});
   add("anc", {"loss=sum(sqrt(1 + e^2))/(1 + norm(y)) + 0.1*sum(w^2)", "block=32"});
   add("anc",
