@@ -15,7 +15,7 @@ Solver jax_solver(const std::string& algorithm) {
     if (*measured) return **measured;
     NamedArrays arrays = arrays_of(problem);
     arrays.merge(make_loop(problem.setup.task(), std::array{problem.step}).model(0).parameters);
-    arrays["gain"] = {{}, {problem.setup.filter.levels.gain()}};
+    arrays["gain"] = {{1}, {problem.setup.filter.levels.gain()}};
     return measured->emplace(python_peers("jax_peers")(algorithm, arrays));
   };
 }

@@ -104,7 +104,7 @@ def mlp() -> list[Simulation]:
             played = jnp.append(played[1:], recent[-1])
             error = sound - path @ played
             ((taps, layer),) = backward(error @ path)
-            rate = STEP / float(np.load("gain.npy")) ** 2
+            rate = STEP / float(np.load("gain.npy")[0]) ** 2
             layer = tuple(old + rate * more for old, more in zip(weights[1], layer, strict=True))
             return ((weights[0] + STEP * taps, layer), played), error
 

@@ -23,6 +23,7 @@ namespace fs = std::filesystem;
 // into a call that it cannot vectorize.
 constexpr std::array kFlags{"-std=gnu11",
                             "-O2",
+                            "-funroll-loops",
                             "-march=native",
                             "-fopenmp-simd",
                             "-fno-math-errno",
