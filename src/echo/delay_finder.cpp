@@ -11,8 +11,6 @@ constexpr double kLeastExcess = 0.8, kAtHopSeconds = 0.008;
 constexpr float kSure = 1.5, kFaded = 0.25;
 // Only an echo this many times as far above chance is placed to a sample.
 constexpr float kClear = 4;
-// To replace the filter, a lag must cancel this many times as much.
-constexpr float kLeastLead = 2;
 // A new lag must win for this many renewals of the scores, about a tenth of a second.
 constexpr Index kProofRenewals = 6;
 // A reflection can be stronger than the direct sound, and comes at most this much later.
@@ -101,10 +99,10 @@ void DelayFinder::compare(const Spectra& echoes, const Spectra& mics) {
     estimates_[mic].push({&echoes[mic], 1}, {&mics[mic], 1});
 }
 
-bool DelayFinder::beats_filter() const {
+bool DelayFinder::cancels_more(float times) const {
   float filter = 0;
   for (const Coherence& estimate : estimates_) filter += estimate.strength(0);
-  return coherence_.strength(candidate_) > kLeastLead * filter;
+  return coherence_.strength(candidate_) > times * filter;
 }
 
 }  // namespace antiphase::echo

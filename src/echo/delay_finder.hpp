@@ -23,8 +23,8 @@ class DelayFinder {
                             std::optional<double> present);
   /// Takes the filter's estimates for the same frame.
   void compare(const Spectra& echoes, const Spectra& mics);
-  /// Whether the lag that `push` returned cancels clearly more than those estimates do.
-  bool beats_filter() const;
+  /// Whether the lag that `push` returned cancels more than `times` what those estimates do.
+  bool cancels_more(float times) const;
   /// Whether the present delay may have been only a coincidence.
   bool was_wrong() const { return faded_; }
   /// Takes it as known that there is an echo.

@@ -5,7 +5,8 @@
 
 namespace antiphase::echo {
 
-/// The recent samples of one channel, less its offset, which would otherwise leak into every bin.
+/// The recent samples of one channel, less any large offset, which would otherwise leak into every
+/// bin.
 class DelayLine {
  public:
   /// Holds a window of samples at every delay up to `longest`.
@@ -19,7 +20,12 @@ class DelayLine {
   /// Takes one hop.
   void push(const float* samples) {
     track_offset(samples);
-    for (Index t = 0; t < hop_; ++t) samples_[end_ + t] = samples[t] - offset_;
+    // A small mean is mostly that of the lowest tones, which belong to the echo. So the offset is
+    // faded in as it passes a tenth of the signal's size.
+    const double share = 10 * static_cast<double>(offset_) / (size_of_signal_ + 1e-30);
+    const double ratio = share * share * share * share;
+    const auto removed = static_cast<float>(offset_ * ratio / (1 + ratio));
+    for (Index t = 0; t < hop_; ++t) samples_[end_ + t] = samples[t] - removed;
     // The first window is kept twice, so that every window is in one piece.
     if (end_ < window_) std::copy_n(&samples_[end_], hop_, &samples_[size_ + end_]);
     end_ = (end_ + hop_) % size_;
@@ -30,7 +36,7 @@ class DelayLine {
     return &samples_[(end_ + size_ - window_ - delay) % size_];
   }
 
-  void visit(State& state) { state(samples_, end_, hops_, offset_, usual_pull_); }
+  void visit(State& state) { state(samples_, end_, hops_, offset_, usual_pull_, size_of_signal_); }
 
  private:
   // The offset is the mean over this time, which takes nothing audible from the signal.
@@ -52,12 +58,18 @@ class DelayLine {
     const float pull = std::clamp(mean - offset_, -limit, limit);
     offset_ += pull / static_cast<float>(hops_);
     usual_pull_ += (1 - kPullMemory) * (std::abs(pull) - usual_pull_);
+    const float size =
+        std::transform_reduce(samples, samples + hop_, 0.0F, std::plus(),
+                              [&](float sample) { return std::abs(sample - offset_); }) /
+        static_cast<float>(hop_);
+    const float most = size_of_signal_ > 0 ? kMostPull * kMostPull * size_of_signal_ : size;
+    size_of_signal_ += (std::min(size, most) - size_of_signal_) / static_cast<float>(hops_);
   }
 
   Index hop_, window_, size_, longest_mean_;
   Floats samples_;
   Index end_ = 0, hops_ = 0;
-  float offset_ = 0, usual_pull_ = 0;
+  float offset_ = 0, usual_pull_ = 0, size_of_signal_ = 0;
 };
 
 }  // namespace antiphase::echo

@@ -7,6 +7,10 @@
 namespace antiphase::echo {
 namespace {
 
+// How many times as much as the filter a single tap must cancel, to replace the filter or to move
+// it.
+constexpr float kToReplace = 2, kToMove = 0.5;
+
 // The defaults of the `kalman` optimizer, which are stated for a hop of 8 ms.
 kernel::KalmanOptions kalman_options(const EchoCancellerOptions& options, const Framing& framing) {
   const Index frames = framing.frames_in(options.tail_ms / 1000);
@@ -66,7 +70,7 @@ void LinearCanceller::expect(const ExpectedEcho& expected) {
 bool LinearCanceller::can_follow(Index lag) const {
   const Index frame = lag - std::lround(alignment_ / static_cast<double>(framing_.hop));
   return std::abs(frame - filter_.first_peak()) <= 1 ||
-         (frame <= 0 && -frame < filter_.frames() / 4);
+         (frame <= 0 && -frame < filter_.frames() / 4 && finder_.cancels_more(kToMove));
 }
 
 void LinearCanceller::align(Index age) {
@@ -81,7 +85,10 @@ void LinearCanceller::move_to(double delay) {
   const double wanted = std::max(delay - Framing::kLeadFrames * hop, 0.0);
   delay_ = delay;
   if (found_) {
-    const double frames = std::round((wanted - alignment_) / hop);
+    double frames =
+        std::max(std::round((wanted - alignment_) / hop), -std::floor(alignment_ / hop));
+    // One frame of spare lead costs little, and a wavering delay then does not shake the filter.
+    if (frames == 1) frames = 0;
     filter_.shift(std::lround(frames));
     alignment_ = std::max(alignment_ + frames * hop, 0.0);
   } else {
@@ -107,7 +114,8 @@ bool LinearCanceller::follow_delay() {
     finder_.expect();
     found_ = true;
   }
-  const bool restarts = !found_ || (std::abs(distance) > 1 && finder_.beats_filter());
+  const bool restarts = !found_ || (std::abs(distance) > 1 && finder_.cancels_more(kToReplace));
+  if (restarts) found_ = false;
   if (restarts || std::abs(distance) <= 1 || can_follow(*lag))
     move_to(finder_.delay_of(*lag, transform_));
   return restarts;

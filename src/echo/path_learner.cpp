@@ -148,9 +148,17 @@ bool PathLearner::is_outgrown(const Context& context) {
 
 bool PathLearner::is_unheard(float estimated) {
   const Index patience = 2 * std::ssize(prior_) / std::ssize(gains_);
-  const bool lacks_echo = level_.at(0) < kUnheard * estimated;
-  unheard_ = std::clamp<Index>(unheard_ + (lacks_echo ? 1 : -1), 0, 2 * patience);
-  return level_.at(0) <= kTinyPower || (lacks_echo && unheard_ < patience);
+  if (level_.at(0) <= kTinyPower) return true;
+  // Only a path that has proved itself is worth keeping against the evidence.
+  if (!proven_) return false;
+  if (unheard_ < 0) {
+    ++unheard_;
+    return false;
+  }
+  // The rest outlasts the lack, because a fading estimate hides in the hiss and is still wrong.
+  unheard_ = level_.at(0) < kUnheard * estimated ? unheard_ + 2 : std::max<Index>(unheard_ - 1, 0);
+  if (unheard_ > 2 * patience) unheard_ = -patience;
+  return unheard_ > 0;
 }
 
 void PathLearner::watch_leftover(const Context& context, const Spectrum& error, bool learns) {

@@ -65,8 +65,10 @@ class PathLearner {
   Coherence leftover_;  // of the error with the aligned references
   std::vector<double> gains_, prior_;
   Index newest_ = 0;
-  Index backlog_ = 0;       // past frames that the filter has still to learn from
-  Index unheard_ = 0;       // frames for which the microphone has lacked the estimated echo
+  Index backlog_ = 0;  // past frames that the filter has still to learn from
+  // The frames of rest that a missing echo has earned. Once the echo has proved to be gone for
+  // good, it counts up from below zero, and the filter does not rest.
+  Index unheard_ = 0;
   Index since_opened_ = 0;  // in frames
   float opened_at_ = 0;     // the references' level when the filter was last opened
   bool proven_ = false;     // whether the filter has ever cancelled well

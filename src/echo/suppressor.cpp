@@ -24,7 +24,7 @@ constexpr double kDecisionSeconds = 0.15;
 constexpr float kLeastGain = 0.003;
 // The background is measured with residual echo in it, so the noise has only this share of its
 // power.
-constexpr float kComfort = 0.5;
+constexpr float kComfort = 0.4;
 constexpr Index kNoisePlaces = 4096;
 
 }  // namespace

@@ -77,6 +77,16 @@ TEST_F(EchoTracking, ABeatDoesNotPassForTheDelay) {
   EXPECT_LT(canceller.delay_ms().value_or(1000), 200);
 }
 
+TEST_F(EchoTracking, ABassDrumIsNotTakenForAnOffset) {
+  Signal music = mixed(silence, far, 0.3);
+  for (Index t = 0; t < kFrames; ++t) {
+    const auto time = static_cast<double>(t % kSecond);
+    music(t, 0) +=
+        0.4 * std::sin(2 * std::numbers::pi * 60 * time / kSecond) * std::exp(-time / 900);
+  }
+  EXPECT_GT(erle(music, through_room(random, music, 400), 5, 9.9), 28);
+}
+
 TEST_F(EchoTracking, UnitsAndOffsetsDoNotMatter) {
   const Signal heard = with_hiss(random, later(500));
   const double usual = fall_db(heard, cancel_live(far, heard).linear, 1, 10);

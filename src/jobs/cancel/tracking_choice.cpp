@@ -105,7 +105,7 @@ std::optional<double> rehearsed_delay(const EchoTracking& tracking, const Scene&
   return delay ? std::optional(*delay / 1000 * scene.rate) : std::nullopt;
 }
 
-// Half of a mixture's power is taken to be echo.
+// All of a mixture's power is taken to be echo.
 ExpectedEcho head_start(const EchoTracking& tracking, const Levels& levels, double delay) {
   ExpectedEcho expected;
   expected.delay_ms =
@@ -113,7 +113,7 @@ ExpectedEcho head_start(const EchoTracking& tracking, const Levels& levels, doub
   for (const double mic : levels.mics) {
     for (const double reference : levels.reference) {
       const double gain = mic * tracking.mixture_gain / (reference * tracking.reference_gain);
-      expected.power_gains.push_back(std::min(gain * gain / 2, 1e24));
+      expected.power_gains.push_back(std::min(gain * gain, 1e24));
     }
   }
   return expected;
