@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bit>
+
 #include "echo/framing.hpp"
 #include "echo/spectrum.hpp"
 
@@ -8,12 +10,13 @@ namespace antiphase::echo {
 /// How loud one signal is, from the energies of its frames.
 class Level {
  public:
-  /// Remembers `frames` frames.
+  /// Remembers at least `frames` frames.
   Level(const Framing& framing, Index frames)
-      : energies_(frames), fall_(framing.memory(kFallSeconds)) {}
+      : energies_(std::bit_ceil(static_cast<size_t>(frames + kSustainedFrames))),
+        fall_(framing.memory(kFallSeconds)) {}
 
   void push(float energy) {
-    newest_ = (newest_ + std::ssize(energies_) - 1) % std::ssize(energies_);
+    newest_ = (newest_ - 1) & (std::ssize(energies_) - 1);
     energies_[newest_] = energy;
     // A click touches only the frames that overlap it, so it cannot raise their minimum.
     float sustained = energy;
@@ -21,7 +24,7 @@ class Level {
     loudest_ = std::max(fall_ * loudest_, sustained);
   }
 
-  float at(Index age) const { return energies_[(newest_ + age) % std::ssize(energies_)]; }
+  float at(Index age) const { return energies_[(newest_ + age) & (std::ssize(energies_) - 1)]; }
   /// The mean energy of `count` frames, of which the newest has the age `first`.
   float mean(Index first, Index count) const {
     float sum = 0;

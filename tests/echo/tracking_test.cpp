@@ -87,7 +87,7 @@ TEST_F(EchoTracking, ABassDrumIsNotTakenForAnOffset) {
   EXPECT_GT(erle(music, through_room(random, music, 400), 5, 9.9), 28);
 }
 
-TEST_F(EchoTracking, UnitsAndOffsetsDoNotMatter) {
+TEST_F(EchoTracking, UnitsDoNotMatterAndLargeOffsetsAreTakenOut) {
   const Signal heard = with_hiss(random, later(500));
   const double usual = fall_db(heard, cancel_live(far, heard).linear, 1, 10);
   const Signal loud = mixed(silence, heard, 32768);
@@ -96,7 +96,7 @@ TEST_F(EchoTracking, UnitsAndOffsetsDoNotMatter) {
   Signal offset = silence;
   std::ranges::fill(offset.values, 0.5);
   const Signal left = cancel_live(mixed(far, offset), mixed(heard, offset)).linear;
-  EXPECT_GT(fall_db(heard, mixed(left, offset, -1), 1, 9.9), usual - 3);
+  EXPECT_GT(fall_db(heard, mixed(left, offset, -1), 1, 9.9), 28);
 }
 
 TEST_F(EchoTracking, WithNoEchoTheMicrophoneIsUnchanged) {

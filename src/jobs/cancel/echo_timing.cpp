@@ -56,6 +56,11 @@ void move_reference(Index shift, double drift, Case& prepared, Setup& setup) {
 
 void note_move(Case& prepared) {
   const Index shift = prepared.reference_shift;
+  if (shift == 0) {
+    if (prepared.corrected_drift != 0)
+      prepared.notes.emplace_back("The reference is resampled to the microphone's clock.");
+    return;
+  }
   prepared.notes.push_back(fmt::format(
       "The reference is moved {} samples {}{}.", std::abs(shift), shift < 0 ? "earlier" : "later",
       prepared.corrected_drift == 0 ? "" : ", and resampled to the microphone's clock"));
@@ -150,7 +155,7 @@ void give_head_start(std::optional<Alignment> alignment, EchoTracking& tracking,
   if (!delay) return;
   shift = std::min(shift, shift_for(*delay));
   move_reference(shift, drift, prepared, setup);
-  if (shift != 0 || drift != 0) note_move(prepared);
+  note_move(prepared);
   note_limits_of_taps(setup.filter.rate, prepared);
   tracking.head_start =
       head_start(tracking, setup.filter.levels, *delay - static_cast<double>(shift));
