@@ -8,6 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "antiphase/core/error.hpp"
 #include "compile/graph.hpp"
 #include "core/text.hpp"

@@ -94,7 +94,8 @@ std::optional<Nest> joined(const Nest& first, const Nest& second) {
 // those in between. Returns where the joint nest then is.
 std::optional<Index> join_to_earlier(std::vector<Nest>& nests, Index later) {
   bool can_rise = true;
-  for (Index earlier = later; earlier-- > 0 && nests[earlier][0].stage == nests[later][0].stage;) {
+  for (Index earlier = later - 1; earlier >= 0; --earlier) {
+    if (nests[earlier][0].stage != nests[later][0].stage) break;
     if (!conflicts(nests[earlier], nests[later])) continue;
     const auto can_sink = [&] {
       return std::none_of(nests.begin() + earlier + 1, nests.begin() + later,

@@ -90,10 +90,12 @@ class SteadyStep {
         std::ranges::find_if(seen, [&](const auto& values) { return values != seen[0]; });
     if (change == seen.end()) {
       if (buffer.size == 1 && is_structural(seen[0][0])) replacements_[index] = {{}, seen[0][0]};
-    } else if (!(buffer.size == 1 && find_mirror(index, seen)) &&
-               !(rate_is_fixed_ && change == seen.end() - 1)) {
-      throw Unsupported("it uses a number that the host changes from step to step");
+      return;
     }
+    if (buffer.size == 1 && find_mirror(index, seen)) return;
+    // Only the last recorded step has another learning rate.
+    if (rate_is_fixed_ && change == seen.end() - 1) return;
+    throw Unsupported("it uses a number that the host changes from step to step");
   }
 
   bool find_mirror(size_t index, const std::vector<std::vector<double>>& seen) {

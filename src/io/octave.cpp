@@ -90,8 +90,8 @@ class OctaveParser {
   }
 
   Index checked_count(const Entry& entry, double count) const {
-    if (!(count >= 0 && count <= static_cast<double>(Index{1} << 32)))
-      refuse_damaged(file_, entry.name);
+    const bool plausible = count >= 0 && count <= static_cast<double>(Index{1} << 32);
+    if (!plausible) refuse_damaged(file_, entry.name);
     return static_cast<Index>(count);
   }
 

@@ -82,7 +82,7 @@ std::optional<Statement> statement_of(const std::optional<Label>& label, const s
   std::ranges::replace(number, ',', '.');
   const double value = parse_number(number).value_or(NAN) * scale;
   if (scale == 0 || !std::isfinite(value)) return std::nullopt;
-  if (label->quantity != Quantity::kStart && !(value > 0 && std::isfinite(1 / value)))
+  if (label->quantity != Quantity::kStart && (value <= 0 || !std::isfinite(1 / value)))
     return std::nullopt;
   std::erase_if(digits, [](char letter) { return letter == '.' || letter == ','; });
   return Statement{*label, value, digits.erase(0, digits.find_first_not_of('0'))};

@@ -157,7 +157,10 @@ TEST_P(Combination, HoldsForEveryImplementation) {
                       expected.slice(0, known).values),
                   1e-9)
             << "It is not causal.";
-        setup.filter.chunk_length = round_up(128, setup.filter.block);
+        // In subbands a chunk must be whole hops, as an eighth of the usual one is.
+        setup.filter.chunk_length =
+            subbands() ? make_loop(setup.task(), std::array{one.step()}).pace().chunk / 8
+                       : round_up(128, setup.filter.block);
         EXPECT_EQ(solve_in_pieces(setup, one.step()).values,
                   solve(setup, one.step(), setup.backend).error.values);
       }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "simulation/operation_threads.hpp"
 #include "simulation/simulation.hpp"
 
 namespace antiphase::test {
@@ -7,6 +8,7 @@ namespace antiphase::test {
 /// The errors of one run that is saved wherever it can be, and each time goes on in a new
 /// simulation.
 inline Signal solve_in_pieces(const Setup& setup, double step) {
+  const OperationThreads threads(1);
   Signal error;
   auto simulation = std::make_unique<Simulation>(setup, std::vector<Run>{{0, step}});
   while (!simulation->done()) {

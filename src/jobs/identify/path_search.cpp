@@ -27,7 +27,7 @@ Index lead_for(Index reach) { return ceil_div(reach, 4); }
 
 // How many of the taps from `first` on, in order, give the largest Σ(level − threshold).
 template <class Iterator>
-Index best_run(Iterator first, Iterator last, double threshold) {
+Index best_run(const Iterator& first, const Iterator& last, double threshold) {
   Index best = 0;
   double sum = 0, most = 0;
   for (Iterator tap = first; tap != last; ++tap) {
