@@ -15,11 +15,12 @@ constexpr float kLargestSample = 1e7;
 constexpr double kErleSeconds = 1;
 
 void check(const char* name, auto value, double least, double most) {
-  if (!(static_cast<double>(value) >= least && static_cast<double>(value) <= most))
+  const bool within = static_cast<double>(value) >= least && static_cast<double>(value) <= most;
+  if (!within)
     refuse("The echo canceller's {} must be from {} to {}, not {}.", name, least, most, value);
 }
 
-const EchoCancellerOptions& checked(const EchoCancellerOptions& options) {
+EchoCancellerOptions checked(const EchoCancellerOptions& options) {
   check("rate in Hz", options.rate, 4000, 384000);
   check("number of loudspeakers", options.loudspeakers, 1, 8);
   check("number of microphones", options.microphones, 1, 32);

@@ -2,6 +2,7 @@
 
 #include <torch/fft.h>
 
+#include "antiphase/core/error.hpp"
 #include "antiphase/models/model_type.hpp"
 #include "models/filterbank.hpp"
 

@@ -67,8 +67,9 @@ TEST_F(OpenRegistry, EveryKindOfComponentTakesPartInARun) {
   registry::add_optimizer(scaled_descent("my-descent", 4));
   registry::add_effect({{"my-gain", "", {{"gain", "0.5", ""}}},
                         [](const Options& options, const EffectContext& context) {
-                          return make_pointwise_effect(context, [gain = options.number("gain")](
-                                                                    auto y) { return y * gain; });
+                          return make_pointwise_effect(
+                              context,
+                              [gain = options.number("gain")](const auto& y) { return y * gain; });
                         }});
   registry::add_algorithm({{"mine", "", {}}, "my-fir", "my-loss", "my-descent"});
 

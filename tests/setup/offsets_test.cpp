@@ -24,7 +24,8 @@ Signal raised(Signal signal, const std::vector<double>& levels, Index from = 0) 
 
 TEST(FindOffsets, TakesNoSlowToneRedNoiseOrSpeechForOne) {
   Random random(301);
-  for (double cycles = 0.5; cycles < 200; cycles *= 1.17) {
+  for (int rung = 0; rung < 39; ++rung) {
+    const double cycles = 0.5 * std::pow(1.17, rung);
     for (const double phase : {0.0, 0.8, 1.6, 2.4}) {
       Signal tone(4000, 1);
       for (Index t = 0; t < tone.frames; ++t)

@@ -69,7 +69,7 @@ std::optional<EchoTracking> choose_tracking(const Case& prepared, const Setup& s
         reason);
   }
   const FilterSpec& filter = setup.filter;
-  const EchoTracking tracking{
+  EchoTracking tracking{
       .options = canceller_options(request, filter.rate, filter.references, filter.mics()),
       .reference_gain = gain_into_range(std::ranges::max(filter.levels.reference)),
       .mixture_gain = gain_into_range(filter.levels.disturbance)};
