@@ -154,10 +154,14 @@ void interleave(Nest& nest) {
       jam(nest, inner - 1, factor_of(nest[0].sizes[inner - 1], kRows));
     return;
   }
+  // The shortest loops go first: once they are written out, the large operand is read only once.
+  std::vector<Index> results;
   for (Index loop = inner; loop-- > 0;) {
-    if (nest[0].target().strides[loop] != 0)
-      jam(nest, loop, factor_of(nest[0].sizes[loop], kSums / std::ssize(nest)));
+    if (nest[0].target().strides[loop] != 0) results.push_back(loop);
   }
+  std::ranges::stable_sort(results, {}, [&](Index loop) { return nest[0].sizes[loop]; });
+  for (const Index loop : results)
+    jam(nest, loop, factor_of(nest[0].sizes[loop], kSums / std::ssize(nest)));
   // With few sums, each takes several stretches of its row at once.
   const Index length = nest[0].sizes[inner];
   const Index most = std::clamp<Index>(kRows / std::ssize(nest), 1, length / kLeastLength);

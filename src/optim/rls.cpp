@@ -74,11 +74,14 @@ class JacobianRls final : public ObservingOptimizer, public StateInTensors {
     const torch::Tensor& error = observation.error;
     const torch::Tensor values = error.detach().to(torch::kFloat64).flatten(1);
     change_ = torch::zeros_like(ceiling_);
-    for (Index row = 0; row < values.size(1); ++row) {
-      const torch::Tensor value = values.narrow(1, row, 1).unsqueeze(2);
-      const torch::Tensor jacobian = jacobian_row(error, row, value);
-      update(jacobian, row == 0 ? value : value - jacobian.bmm(change_));
-      if ((row + 1) % error.size(2) == 0) forget();
+    const Index mics = error.size(2);
+    for (Index first = 0; first < values.size(1); first += mics) {
+      const torch::Tensor frame = values.narrow(1, first, mics).unsqueeze(2);
+      std::vector<torch::Tensor> rows;
+      rows.reserve(mics);
+      for (Index mic = 0; mic < mics; ++mic)
+        rows.push_back(jacobian_row(error, first + mic, frame.narrow(1, mic, 1)));
+      downdate(learn_from(rows, frame));
     }
   }
 
@@ -117,22 +120,40 @@ class JacobianRls final : public ObservingOptimizer, public StateInTensors {
     return flatten_runs(gradients).to(torch::kFloat64).unsqueeze(1);
   }
 
-  // With u = Px/√(λ + xᵀPx), the downdate is P − uuᵀ, which rounds to an exactly symmetric matrix.
-  void update(const torch::Tensor& jacobian, const torch::Tensor& error) {
-    const torch::Tensor z = jacobian.bmm(covariance_).mT();
-    const torch::Tensor scale = (jacobian.bmm(z).clamp_min(0) + forgetting_).rsqrt();
-    const torch::Tensor u = z * scale;
-    change_.addcmul_(u, error * scale);
-    covariance_.addcmul_(u, u.mT(), -1);
+  // Takes one frame's errors in turn. Each with Jacobian x gives u = Px/√(λ + xᵀPx), and would
+  // leave P − uuᵀ for the next. P is large, so it is read only once: the earlier u correct each Px
+  // instead. Returns them as [run, n, 1].
+  std::vector<torch::Tensor> learn_from(const std::vector<torch::Tensor>& jacobians,
+                                        const torch::Tensor& errors) {
+    const torch::Tensor products = covariance_.bmm(torch::cat(jacobians, 1).mT());
+    std::vector<torch::Tensor> downdates;
+    for (Index mic = 0; mic < std::ssize(jacobians); ++mic) {
+      const torch::Tensor& x = jacobians[mic];
+      torch::Tensor z = products.narrow(2, mic, 1);
+      if (mic > 0) {
+        const torch::Tensor earlier = torch::cat(downdates, 2);
+        z = z - earlier.bmm(x.bmm(earlier).mT());
+      }
+      const torch::Tensor scale = (x.bmm(z).clamp_min(0) + forgetting_).rsqrt();
+      const torch::Tensor error = errors.narrow(1, mic, 1) - x.bmm(change_);
+      change_.addcmul_(downdates.emplace_back(z * scale), error * scale);
+    }
+    return downdates;
   }
 
-  // P/λ, but for the parameters that are at their ceiling: nothing has excited them for long.
-  void forget() {
-    if (forgetting_ == 1) return;
-    const torch::Tensor below = covariance_.diagonal(0, 1, 2).unsqueeze(2) < ceiling_;
-    const torch::Tensor growth =
-        torch::ones_like(ceiling_).masked_fill_(below, 1 / std::sqrt(forgetting_));
-    covariance_.mul_(growth * growth.mT());
+  // P ← (P − Σuuᵀ)/λ, which rounds to an exactly symmetric matrix. Parameters at their ceiling are
+  // not divided: nothing has excited them for long. The new diagonal is found first, so that a
+  // compiled step makes a single pass over P.
+  void downdate(const std::vector<torch::Tensor>& downdates) {
+    torch::Tensor growth;
+    if (forgetting_ < 1) {
+      torch::Tensor diagonal = covariance_.diagonal(0, 1, 2).unsqueeze(2);
+      for (const torch::Tensor& u : downdates) diagonal = diagonal.addcmul(u, u, -1);
+      growth =
+          torch::ones_like(ceiling_).masked_fill_(diagonal < ceiling_, 1 / std::sqrt(forgetting_));
+    }
+    for (const torch::Tensor& u : downdates) covariance_.addcmul_(u, u.mT(), -1);
+    if (growth.defined()) covariance_.mul_(growth * growth.mT());
   }
 
   double error_power_;

@@ -10,6 +10,7 @@ namespace antiphase {
 namespace {
 
 constexpr const char* kInSubbands = "it works in subbands, with complex numbers";
+constexpr const char* kNotWorthIt = "compiling would take longer than it saves";
 
 torch::Dtype precision_of(const Backend& backend) {
   return backend.float64 ? torch::kFloat64 : torch::kFloat32;
@@ -169,6 +170,10 @@ bool is_too_large(const FilterSpec& spec) {
          (bytes != nullptr && bytes(parameters, 1) > kMostOptimizerBytes);
 }
 
+double steps_of(const FilterSpec& spec) {
+  return spec.duration * spec.rate / static_cast<double>(spec.block);
+}
+
 // Rough figures for a core of about 3 GHz. They need only tell the cases that gain many times over
 // from those that gain nothing.
 bool eager_ends_sooner(const FilterSpec& spec, const compile::Trace& trace, Index trials) {
@@ -186,8 +191,7 @@ bool eager_ends_sooner(const FilterSpec& spec, const compile::Trace& trace, Inde
   const auto runs = static_cast<double>(trials);
   const double gain = kOperation * static_cast<double>(trace.operations()) * std::ceil(runs / 16) +
                       runs * (eager - compiled);
-  const double steps = spec.duration * spec.rate / static_cast<double>(spec.block);
-  return steps * gain <
+  return steps_of(spec) * gain <
          kStartingCompiler +
              kCompilingStatement * static_cast<double>(trace.graph()->statements.size());
 }
@@ -199,11 +203,14 @@ CompilePlan plan_compiling(const Task& task, std::optional<Index> trials) {
   if (spec.model.type->in_subbands) return {kInSubbands};
   if ((spec.frozen && task.scene.returns.empty()) || is_too_large(spec))
     return {"this much work in a step is faster by FFT", true};
+  // So few steps take eager autograd about as long as one compilation, whatever they are.
+  constexpr double kFewSteps = 200;
+  if (trials && static_cast<double>(*trials) * steps_of(spec) < kFewSteps)
+    return {kNotWorthIt, true};
   try {
     const TracedFilter traced =
         TracedFilter::after_noise(spec, precision_of(task.backend), interface_of(task));
-    if (trials && eager_ends_sooner(spec, traced.trace(), *trials))
-      return {"compiling would take longer than it saves", true};
+    if (trials && eager_ends_sooner(spec, traced.trace(), *trials)) return {kNotWorthIt, true};
     traced.trace().check(compile::Program(traced.trace().graph()));
     return {};
   } catch (const compile::Unsupported& reason) {
