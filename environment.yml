@@ -4,6 +4,7 @@ channels:
   - conda-forge
 dependencies:
   - libtorch=2.14.1=cpu*
+  - c-compiler=2.0
   - cxx-compiler=2.0
   - cmake=4.4
   - ninja=1.13
@@ -12,6 +13,7 @@ dependencies:
   - gtest=1.18
   - benchmark=1.9
   - libsndfile=1.2
+  - mpg123=1
   - libhwy=1.4
   - libmatio=1.5
   - soxr=0.1.3

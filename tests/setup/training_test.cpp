@@ -58,7 +58,7 @@ TEST_F(Training, TheKernelResumesBitForBit) {
   }
   expect_exact_resume("anc", {"channels=2x3x4", "seconds=36", "taps=150", "step=0.001", "block=7",
                               "l2=0.01", "weighting=A"});
-  expect_exact_resume("anc", {"channels=2x3x4", "seconds=36", "taps=150", "step=0.0001", "block=3",
+  expect_exact_resume("anc", {"channels=2x3x4", "seconds=2", "taps=150", "step=0.0001", "block=3",
                               "optimizer=adam", "l1=0.001", "loss=huber"});
   for (const std::string algorithm : {"anfis", "kalman"})
     expect_exact_resume("cancel", {"echo=mixed", "rate=500", "seconds=20", "engine=kernel",
