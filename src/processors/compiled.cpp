@@ -32,8 +32,12 @@ struct Compiled {
 };
 
 // Frozen weights in an open loop go through whole stretches at once, which eager FFTs do faster.
+bool is_frozen_in_open_loop(const Task& task) {
+  return task.filter.frozen && task.scene.returns.empty();
+}
+
 std::optional<Compiled> try_compiling(const Task& task, double step, const Snapshot* saved) {
-  if (task.filter.frozen && task.scene.returns.empty()) return std::nullopt;
+  if (is_frozen_in_open_loop(task)) return std::nullopt;
   try {
     return Compiled(task, step, saved);
   } catch (const compile::Unsupported&) {
@@ -158,11 +162,14 @@ Processors make_compiled(const Task& task, std::span<const double> steps) {
   });
 }
 
+double parameters_of(const FilterSpec& spec) {
+  return static_cast<double>(spec.model.type->parameters(spec.model.options, spec.sizes(1)));
+}
+
 // Recording keeps every tensor of five steps, and filters directly where autograd would use FFTs.
 bool is_too_large(const FilterSpec& spec) {
   constexpr double kMostProducts = 3e7, kMostOptimizerBytes = 3e8;
-  const auto parameters =
-      static_cast<double>(spec.model.type->parameters(spec.model.options, spec.sizes(1)));
+  const double parameters = parameters_of(spec);
   Index rows = spec.block + spec.estimate.taps - 1;
   if (spec.model.type->is_fir) rows = std::min(rows, spec.block * spec.mics());
   const auto bytes = spec.optimizer.type->bytes;
@@ -182,8 +189,7 @@ bool eager_ends_sooner(const FilterSpec& spec, const compile::Trace& trace, Inde
   double compiled = 0;
   for (const compile::Statement& statement : trace.graph()->statements)
     compiled += kCycle * compile::best_inner_loop(statement).cycles;
-  const auto parameters =
-      static_cast<double>(spec.model.type->parameters(spec.model.options, spec.sizes(1)));
+  const double parameters = parameters_of(spec);
   const bool has_ffts = spec.block + spec.estimate.taps > 24 && !spec.optimizer.type->least_squares;
   const double eager =
       has_ffts ? std::min(3 * compiled, kFftForEachWeight * parameters) : 3 * compiled;
@@ -201,7 +207,7 @@ bool eager_ends_sooner(const FilterSpec& spec, const compile::Trace& trace, Inde
 CompilePlan plan_compiling(const Task& task, std::optional<Index> trials) {
   const FilterSpec& spec = task.filter;
   if (spec.model.type->in_subbands) return {kInSubbands};
-  if ((spec.frozen && task.scene.returns.empty()) || is_too_large(spec))
+  if (is_frozen_in_open_loop(task) || is_too_large(spec))
     return {"this much work in a step is faster by FFT", true};
   // So few steps take eager autograd about as long as one compilation, whatever they are.
   constexpr double kFewSteps = 200;
